@@ -1,0 +1,1 @@
+"""csom beside minisom and other libraries; run with ``python -m benchmarks``."""
