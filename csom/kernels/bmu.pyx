@@ -1,0 +1,127 @@
+"""The best matching unit, by trying every unit with the exact distance."""
+
+cimport numpy as cnp
+from libc.math cimport isnan
+
+from csom.kernels.distance cimport (
+    EUCLIDEAN,
+    MASKED,
+    distance,
+    distances,
+    is_searchable,
+)
+from csom.kernels.rows cimport Rows, as_rows, is_plain, read_row, require
+from csom.kernels.scratch cimport allocate
+
+cnp.import_array()
+
+cdef extern from "numpy/arrayobject.h":
+    object PyArray_Scalar(void* value, cnp.dtype dtype, void* base)
+
+cdef enum:
+    BATCH = 64
+
+cdef cnp.dtype INDEX = cnp.PyArray_DescrFromType(cnp.NPY_INTP)
+
+
+cdef Codebook as_codebook(const double[:, ::1] units, Metric metric, double p) except *:
+    require(units is not None and units.shape[0] > 0 and units.shape[1] > 0)
+    return Codebook(&units[0, 0], units.shape[0], units.shape[1], metric, p)
+
+
+cdef Results as_results(
+    Py_ssize_t n_rows, Py_ssize_t[::1] winners, Py_ssize_t[::1] seconds,
+    double[::1] lengths,
+) except *:
+    require(winners is not None and winners.shape[0] == n_rows > 0)
+    cdef Results results = Results(&winners[0], NULL, NULL)
+    if seconds is not None:
+        require(seconds.shape[0] == n_rows)
+        results.seconds = &seconds[0]
+    if lengths is not None:
+        require(lengths.shape[0] == n_rows)
+        results.lengths = &lengths[0]
+    return results
+
+
+cdef Podium nearest_two(const Codebook* codebook, const double* sample) noexcept nogil:
+    """Return the two nearest units; -1 for both if the sample is unsearchable."""
+    cdef Podium podium = empty_podium()
+    cdef double[BATCH] values
+    cdef Py_ssize_t start = 0, count, k, n = codebook.n_features
+    if not is_searchable(codebook.metric, sample, n):
+        return podium
+    while start < codebook.n_units:
+        count = min(BATCH, codebook.n_units - start)
+        distances(
+            codebook.metric, codebook.p, sample, codebook.units + start * n, count, n,
+            values,
+        )
+        for k in range(count):
+            enter(&podium, start + k, values[k])
+        start += count
+    return podium
+
+
+cdef void report(
+    const Results* results, Py_ssize_t row, Podium podium, const Codebook* codebook,
+    const double* sample,
+) noexcept nogil:
+    results.winners[row] = podium.first
+    if results.seconds:
+        results.seconds[row] = podium.second
+    if results.lengths and podium.first >= 0:
+        results.lengths[row] = distance(
+            MASKED if codebook.metric == MASKED else EUCLIDEAN, 2.0, sample,
+            codebook.units + podium.first * codebook.n_features, codebook.n_features,
+        )
+
+
+def search(
+    const double[:, ::1] units, Metric metric, double p, cnp.ndarray data,
+    Py_ssize_t[::1] winners, Py_ssize_t[::1] seconds, double[::1] lengths,
+    const unsigned char[::1] cancelled not None,
+):
+    """Write each row's winner, or -1 for a row that is not searchable.
+
+    `seconds` gets the runner-up and `lengths` the Euclidean distance to the
+    winner; either may be None. Stops early once `cancelled[0]` is set.
+    """
+    cdef Codebook codebook = as_codebook(units, metric, p)
+    cdef Rows rows = as_rows(data, codebook.n_features)
+    cdef Results results = as_results(rows.n_rows, winners, seconds, lengths)
+    cdef list owner = []
+    cdef double* scratch = <double*> allocate(owner, rows.n_features, sizeof(double))
+    cdef const double* sample
+    cdef Py_ssize_t row
+    with nogil:
+        for row in range(rows.n_rows):
+            if cancelled[0]:
+                break
+            sample = read_row(&rows, row, scratch)
+            report(&results, row, nearest_two(&codebook, sample), &codebook, sample)
+
+
+def lowest_cell(activation, /):
+    """Return `unravel_index(activation.argmin(), activation.shape)`.
+
+    Returns None unless `activation` is a C-ordered float64 matrix.
+    """
+    if not is_plain(activation):
+        return None
+    cdef cnp.ndarray matrix = <cnp.ndarray> activation
+    if cnp.PyArray_NDIM(matrix) != 2:
+        return None
+    cdef cnp.npy_intp ny = cnp.PyArray_DIM(matrix, 1), u, best = 0
+    cdef cnp.npy_intp n_units = cnp.PyArray_DIM(matrix, 0) * ny
+    if n_units == 0:
+        return None
+    cdef const double* values = <const double*> cnp.PyArray_DATA(matrix)
+    cdef double lowest = values[0]
+    for u in range(n_units):
+        if not values[u] >= lowest:
+            best, lowest = u, values[u]
+            if isnan(lowest):
+                break
+    cdef cnp.npy_intp i = best // ny, j = best % ny
+    return PyArray_Scalar(&i, INDEX, NULL), PyArray_Scalar(&j, INDEX, NULL)

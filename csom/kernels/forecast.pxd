@@ -1,0 +1,29 @@
+from csom.kernels.neighborhood cimport Span
+
+cdef struct Forecast:
+    Py_ssize_t n_features, n_tiles, n_steps
+    # Points are measured as (point - centre) * scale, to suit float32.
+    const double* centre
+    double scale
+    double centre_norm
+    float* samples  # [feature][step], times -2
+    float* sample_norms  # [step], squared
+    float* between  # [step][later step], squared distances
+    float* tile_norms  # [tile][lane], the units' squared norms
+
+cdef Forecast new_forecast(
+    const double* centre, double scale, Py_ssize_t n_features, Py_ssize_t n_tiles,
+    list owner,
+) except *
+cdef void open_block(
+    Forecast* forecast, const double* samples, Py_ssize_t n_steps
+) noexcept nogil
+cdef void project_tile(
+    const Forecast* forecast, const double* tile, Py_ssize_t index,
+    float* scores, Py_ssize_t stride,
+) noexcept nogil
+cdef double error_bound(const Forecast* forecast) noexcept nogil
+cdef void follow_step(
+    const Forecast* forecast, Py_ssize_t step, const double* gains, Span tiles,
+    float* scores, Py_ssize_t stride,
+) noexcept nogil

@@ -1,0 +1,194 @@
+"""Foretelling a block of Euclidean winners before the weights have moved.
+
+One float32 matrix product gives the squared distance D from each unit to each
+sample of the block. After w' = w + g (x - w), that to a later sample y is
+
+    D'(y) = (1 - g) D(y) + g |y - x|^2 - g (1 - g) D(x),
+
+which costs nothing per feature. The updates themselves wait for the end of the
+block, and are then applied with the weights in registers.
+"""
+
+cimport numpy as cnp
+from libc.math cimport INFINITY, sqrt
+
+from csom.kernels.distance cimport squared_distance, squared_norm
+from csom.kernels.scratch cimport allocate
+from csom.kernels.simd cimport larger, muladd
+from csom.kernels.tiles cimport MAX_PENDING, TILE
+
+cnp.import_array()
+
+cdef extern from *:
+    # The samples whose sums with a tile fit in registers together.
+    enum: BUNDLE "(CSOM_VECTOR_BYTES / 8)"
+    const double ROUNDOFF "5.9604644775390625e-8"  # 2 ** -24, of float32
+
+cdef enum:
+    # Features are summed in runs of this length, which shortens the error bound.
+    RUN = 64
+
+
+cdef Forecast new_forecast(
+    const double* centre, double scale, Py_ssize_t n_features, Py_ssize_t n_tiles,
+    list owner,
+) except *:
+    cdef Forecast forecast
+    forecast.n_features, forecast.n_tiles, forecast.n_steps = n_features, n_tiles, 0
+    forecast.centre, forecast.scale = centre, scale
+    forecast.centre_norm = sqrt(squared_norm(centre, n_features)) * scale
+    forecast.samples = <float*> allocate(owner, n_features * MAX_PENDING, sizeof(float))
+    forecast.sample_norms = <float*> allocate(owner, MAX_PENDING, sizeof(float))
+    forecast.between = <float*> allocate(owner, MAX_PENDING ** 2, sizeof(float))
+    forecast.tile_norms = <float*> allocate(owner, n_tiles * TILE, sizeof(float))
+    return forecast
+
+
+cdef void open_block(
+    Forecast* forecast, const double* samples, Py_ssize_t n_steps
+) noexcept nogil:
+    """Take in the block's samples, given as rows."""
+    cdef Py_ssize_t n = forecast.n_features, step, later, f
+    cdef double scale = forecast.scale
+    cdef const double* x
+    forecast.n_steps = n_steps
+    for step in range(n_steps):
+        x = samples + step * n
+        for f in range(n):
+            forecast.samples[f * MAX_PENDING + step] = <float> (
+                (forecast.centre[f] - x[f]) * (2 * scale)
+            )
+        forecast.sample_norms[step] = <float> (
+            squared_distance(x, forecast.centre, n) * scale * scale
+        )
+        for later in range(step + 1, n_steps):
+            forecast.between[step * MAX_PENDING + later] = <float> (
+                squared_distance(x, samples + later * n, n) * scale * scale
+            )
+
+
+cdef inline void add_products(
+    const float* units, const float* samples, Py_ssize_t n_features, float* totals
+) noexcept nogil:
+    cdef float[BUNDLE][TILE] sums
+    cdef Py_ssize_t f, k, lane
+    for k in range(BUNDLE):
+        for lane in range(TILE):
+            sums[k][lane] = 0
+    for f in range(n_features):
+        for k in range(BUNDLE):
+            for lane in range(TILE):
+                sums[k][lane] = muladd(
+                    samples[f * MAX_PENDING + k], units[f * TILE + lane], sums[k][lane]
+                )
+    for k in range(BUNDLE):
+        for lane in range(TILE):
+            totals[k * TILE + lane] += sums[k][lane]
+
+
+cdef void project_tile(
+    const Forecast* forecast, const double* tile, Py_ssize_t index,
+    float* scores, Py_ssize_t stride,
+) noexcept nogil:
+    """Write D for tile number `index` into `scores[step * stride + unit]`."""
+    cdef float[RUN * TILE] units
+    cdef float[MAX_PENDING * TILE] totals
+    cdef float[TILE] norms, run_norms
+    cdef Py_ssize_t start = 0, length, f, k, lane
+    cdef double centre, scale = forecast.scale
+    cdef float w
+    for k in range(MAX_PENDING * TILE):
+        totals[k] = 0
+    for lane in range(TILE):
+        norms[lane] = 0
+    while start < forecast.n_features:
+        length = min(RUN, forecast.n_features - start)
+        for lane in range(TILE):
+            run_norms[lane] = 0
+        for f in range(length):
+            centre = forecast.centre[start + f]
+            for lane in range(TILE):
+                w = <float> ((tile[(start + f) * TILE + lane] - centre) * scale)
+                units[f * TILE + lane] = w
+                run_norms[lane] = muladd(w, w, run_norms[lane])
+        for lane in range(TILE):
+            norms[lane] += run_norms[lane]
+        for k in range(MAX_PENDING // BUNDLE):
+            add_products(
+                units, forecast.samples + start * MAX_PENDING + k * BUNDLE, length,
+                totals + k * BUNDLE * TILE,
+            )
+        start += length
+    for lane in range(TILE):
+        forecast.tile_norms[index * TILE + lane] = norms[lane]
+    for k in range(forecast.n_steps):
+        w = forecast.sample_norms[k]
+        for lane in range(TILE):
+            scores[k * stride + index * TILE + lane] = (
+                totals[k * TILE + lane] + norms[lane] + w
+            )
+
+
+cdef double error_bound(const Forecast* forecast) noexcept nogil:
+    """Bound the error of every D in the block, given gains within [0, 1]."""
+    cdef float[TILE] tops
+    cdef Py_ssize_t k, lane
+    cdef double top = 0
+    for lane in range(TILE):
+        tops[lane] = 0
+    for k in range(forecast.n_tiles):
+        for lane in range(TILE):
+            tops[lane] = larger(forecast.tile_norms[k * TILE + lane], tops[lane])
+    for lane in range(TILE):
+        top = larger(<double> tops[lane], top)
+    for k in range(forecast.n_steps):
+        top = larger(<double> forecast.sample_norms[k], top)
+    if top > 1e30:
+        return INFINITY
+
+    # Units move only toward samples, so all stay within R of the centre, where
+    # R^2 = top, and no term or partial sum exceeds 4 R^2. In units of
+    # ROUNDOFF * 4 R^2, the product errs by the length of its longest chain of
+    # additions, plus 6 for conversions and the last sums. A step scales the old
+    # errors by (1 - g) + g (1 - g) <= 1, and adds at most 8 of its own; that
+    # also covers skipping a gain under ROUNDOFF.
+    cdef Py_ssize_t n = forecast.n_features
+    cdef double roundings = min(n, RUN) + n // RUN + 6 + 8 * forecast.n_steps
+    # The real updates round too, relative to the uncentred weights, and so
+    # drift from the formula by a distance of at most:
+    cdef double radius = sqrt(top)
+    cdef double drift = forecast.n_steps * 2.3e-16 * (forecast.centre_norm + 3 * radius)
+    # The last term stands for underflow.
+    return 4.04 * top * roundings * ROUNDOFF + drift * (4 * radius + drift) + 1e-30
+
+
+cdef void follow_step(
+    const Forecast* forecast, Py_ssize_t step, const double* gains, Span tiles,
+    float* scores, Py_ssize_t stride,
+) noexcept nogil:
+    """Bring D for the later samples up to date with one step's gains."""
+    cdef float[TILE] g, keep, loss
+    cdef Py_ssize_t t, later, lane
+    cdef int felt
+    cdef float gap
+    cdef float* row
+    for t in range(tiles.start, tiles.stop):
+        felt = 0
+        for lane in range(TILE):
+            # Flushing tiny gains avoids slow subnormal arithmetic.
+            g[lane] = <float> (
+                gains[t * TILE + lane] if gains[t * TILE + lane] > ROUNDOFF else 0.0
+            )
+            felt |= g[lane] > 0
+        if not felt:
+            continue
+        for lane in range(TILE):
+            keep[lane] = 1 - g[lane]
+            loss[lane] = -g[lane] * keep[lane] * scores[step * stride + t * TILE + lane]
+        for later in range(step + 1, forecast.n_steps):
+            gap = forecast.between[step * MAX_PENDING + later]
+            row = scores + later * stride + t * TILE
+            for lane in range(TILE):
+                row[lane] = muladd(
+                    keep[lane], row[lane], muladd(g[lane], gap, loss[lane])
+                )

@@ -1,0 +1,6 @@
+from csom.validation import Data, Floats, Indices
+
+def distortions(
+    data: Data, numbers: Indices, slots: Indices, influences: Floats, units: Floats
+) -> Floats: ...
+def neighbor_distances(units: Floats, first: Indices, second: Indices) -> Floats: ...

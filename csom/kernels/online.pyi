@@ -1,0 +1,29 @@
+from typing import final
+
+from csom.kernels.distance import Metric
+from csom.kernels.neighborhood import _Spec
+from csom.validation import Data, Floats, Indices
+
+@final
+class Trainer:
+    def __new__(
+        cls,
+        tiles: Floats,
+        spec: _Spec,
+        metric: Metric,
+        centre: Floats,
+        scale: float,
+        n_threads: int,
+    ) -> Trainer: ...
+    def assist(self, share: int) -> None: ...
+    def dismiss(self) -> None: ...
+    def run(
+        self,
+        data: Data,
+        order: Indices,
+        rates: Floats,
+        sigmas: Floats,
+        pinned: Indices | None,
+        first_step: int,
+        forecasting: bool,
+    ) -> bool: ...

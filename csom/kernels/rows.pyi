@@ -1,0 +1,3 @@
+from csom.validation import Data, Floats
+
+def bounds(data: Data) -> tuple[Floats, Floats, bool]: ...

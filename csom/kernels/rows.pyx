@@ -1,0 +1,71 @@
+"""Reading the caller's rows without a float64 copy of the data."""
+
+import numpy as np
+
+cimport numpy as cnp
+
+from csom.kernels.simd cimport larger, smaller
+
+cnp.import_array()
+
+
+cdef Rows as_rows(cnp.ndarray array, Py_ssize_t n_features) except *:
+    require(array is not None and cnp.PyArray_NDIM(array) == 2)
+    cdef Rows rows
+    rows.data = cnp.PyArray_BYTES(array)
+    rows.n_rows = cnp.PyArray_DIM(array, 0)
+    rows.n_features = cnp.PyArray_DIM(array, 1)
+    rows.row_stride = cnp.PyArray_STRIDE(array, 0)
+    rows.feature_stride = cnp.PyArray_STRIDE(array, 1)
+    rows.type_num = cnp.PyArray_TYPE(array)
+    require(rows.type_num in (cnp.NPY_DOUBLE, cnp.NPY_FLOAT, cnp.NPY_UINT8))
+    require(cnp.PyArray_ISBEHAVED_RO(array) and rows.n_features == n_features)
+    return rows
+
+
+cdef inline void widen(
+    const cell* first, Py_ssize_t stride, Py_ssize_t n_features, double* out
+) noexcept nogil:
+    cdef Py_ssize_t f
+    if stride == sizeof(cell):
+        for f in range(n_features):
+            out[f] = first[f]
+    else:
+        for f in range(n_features):
+            out[f] = (<const cell*> (<const char*> first + f * stride))[0]
+
+
+cdef void copy_row(const Rows* rows, Py_ssize_t row, double* out) noexcept nogil:
+    cdef const char* first = rows.data + row * rows.row_stride
+    if rows.type_num == cnp.NPY_DOUBLE:
+        widen(<const double*> first, rows.feature_stride, rows.n_features, out)
+    elif rows.type_num == cnp.NPY_FLOAT:
+        widen(<const float*> first, rows.feature_stride, rows.n_features, out)
+    else:
+        widen(<const unsigned char*> first, rows.feature_stride, rows.n_features, out)
+
+
+def bounds(cnp.ndarray data not None):
+    """Return each column's minimum and maximum, and whether all cells are finite.
+
+    NaN is left out of the minimum and maximum.
+    """
+    cdef Py_ssize_t n_features = (<object> data).shape[1], row, f
+    cdef Rows rows = as_rows(data, n_features)
+    table = np.zeros((4, n_features))
+    table[0], table[1] = np.inf, -np.inf
+    cdef double* low = <double*> cnp.PyArray_DATA(table)
+    cdef double* high = low + n_features
+    cdef double* poison = high + n_features
+    cdef const double* sample
+    cdef bint finite = True
+    with nogil:
+        for row in range(rows.n_rows):
+            sample = read_row(&rows, row, poison + n_features)
+            for f in range(n_features):
+                low[f] = smaller(sample[f], low[f])
+                high[f] = larger(sample[f], high[f])
+                poison[f] += 0.0 * sample[f]
+        for f in range(n_features):
+            finite &= poison[f] == 0.0
+    return table[0], table[1], finite

@@ -1,0 +1,28 @@
+from typing import final
+
+from csom.kernels.distance import Metric
+from csom.validation import Data, Floats, Indices
+
+@final
+class Screen:
+    def __new__(
+        cls,
+        units: Floats,
+        metric: Metric,
+        points: Floats,
+        centre: Floats,
+        scale: float,
+        shortest_unit: float,
+        order: Indices,
+        edges: Indices,
+        centres: Floats,
+        radii: Floats,
+    ) -> Screen: ...
+    def search(
+        self,
+        data: Data,
+        winners: Indices,
+        seconds: Indices | None,
+        lengths: Floats | None,
+        cancelled: bytearray,
+    ) -> None: ...

@@ -1,0 +1,3 @@
+from csom.validation import Indices
+
+def swap_down(values: Indices, top: int, partners: Indices) -> None: ...

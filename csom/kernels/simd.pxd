@@ -1,0 +1,34 @@
+# What differs between the builds. Loops over a constant number of lanes, into
+# small local arrays, are what compilers turn into vector registers.
+
+from libc.math cimport fma, fmaf
+
+cdef extern from *:
+    enum: VECTOR_BYTES "CSOM_VECTOR_BYTES"
+
+ctypedef fused real:
+    float
+    double
+
+
+cdef inline real muladd(real a, real b, real c) noexcept nogil:
+    # Rounds differently from build to build, so only filters may use it.
+    if VECTOR_BYTES == 16:
+        return a * b + c
+    elif real is float:
+        return fmaf(a, b, c)
+    else:
+        return fma(a, b, c)
+
+
+cdef inline real smaller(real a, real b) noexcept nogil:
+    # Gives b if either is NaN, as the vector instruction does.
+    return a if a < b else b
+
+
+cdef inline real larger(real a, real b) noexcept nogil:
+    return a if a > b else b
+
+
+cdef inline Py_ssize_t round_up(Py_ssize_t n, Py_ssize_t multiple) noexcept nogil:
+    return (n + multiple - 1) // multiple * multiple

@@ -1,0 +1,3 @@
+def pull(
+    weights: object, sample: object, influence: object, rate: float, /
+) -> bool: ...
