@@ -1,0 +1,143 @@
+"""A MiniSom's answers for many rows."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from csom import search
+from csom.minisom import state
+from csom.search import Distance, Matches
+from csom.som import measures
+from csom.validation import Data, Floats, Indices, as_plain, check_data, warn
+
+if TYPE_CHECKING:
+    from csom.minisom.model import MiniSom
+
+Cell = tuple[np.intp, np.intp]
+
+
+class Query:
+    """The checked weights of a map, and checked rows to look up in it."""
+
+    def __init__(self, som: MiniSom, data: Any) -> None:
+        self.som = som
+        self.metric = state.metric_of(som)
+        self.weights = state.weights_of(som, finite=self.metric is not None)
+        self.shape = self.weights.shape[:2]
+        self.units = state.flat(self.weights)
+        self.data = check_data(data, self.weights.shape[2])
+
+    def matches(
+        self, seconds: bool = False, lengths: bool = False
+    ) -> Iterator[Matches]:
+        """Search as `winner` does."""
+        if self.metric is None:
+            return self._ask_winner(seconds, lengths)
+        return search.match(
+            self.units,
+            self.data,
+            Distance(self.metric),
+            seconds=seconds,
+            lengths=lengths,
+        )
+
+    def _ask_winner(self, seconds: bool, lengths: bool) -> Iterator[Matches]:
+        for span, rows in search.blocks(self.data):
+            cells = [self.som.winner(as_plain(row)) for row in rows]
+            winners = np.ravel_multi_index(tuple(np.transpose(cells)), self.shape)
+            found = Matches(span, rows, winners)
+            if seconds:
+                others = [
+                    self._nearest_among(
+                        row, np.delete(np.arange(len(self.units)), winner)
+                    )
+                    for row, winner in zip(rows, winners, strict=True)
+                ]
+                found = found._replace(seconds=np.array(others, np.intp))
+            if lengths:
+                gaps = rows - self.units[winners]
+                found = found._replace(lengths=np.linalg.norm(gaps, axis=1))
+            yield found
+
+    def _nearest_among(self, row: Data, units: Indices) -> np.intp:
+        return units[np.ravel(self.som.activate(as_plain(row)))[units].argmin()]
+
+    def winners(self) -> Indices:
+        """Return each row's winner as a flat index."""
+        return search.collect_winners(self.matches(), len(self.data))
+
+    def cells(self) -> Indices:
+        """Return each row's winner as two coordinates."""
+        table = np.indices(self.shape, np.intp).reshape(2, -1).T.copy()
+        return self.look_up(table)
+
+    def look_up(self, table: NDArray[Any]) -> NDArray[Any]:
+        """Return ``table[winner]`` for each row."""
+        out = np.empty((len(self.data), *table.shape[1:]), table.dtype)
+        for found in self.matches():
+            table.take(found.winners, axis=0, out=out[found.span], mode="clip")
+        return out
+
+    def group(self, items: Any = None) -> defaultdict[Cell, Any]:
+        """Return, by winner, the rows' `items`, or else their numbers."""
+        xs, ys = (list(np.arange(n, dtype=np.intp)) for n in self.shape)
+        groups: defaultdict[Cell, Any] = defaultdict(list)
+        for unit, numbers in search.rows_by_winner(self.winners()):
+            members = numbers.tolist()
+            cell = xs[unit // len(ys)], ys[unit % len(ys)]
+            groups[cell] = members if items is None else [items[k] for k in members]
+        return groups
+
+    def topographic_error(self, topology: str) -> float:
+        """Return the share of rows whose two nearest units do not touch."""
+        if len(self.units) == 1:
+            warn("The topographic error is not defined for a map of one unit")
+            return np.nan
+        grid = state.grid_of(self.weights, topology)
+        return measures.topographic_error(self.matches(seconds=True), grid)
+
+    def classify(self, winmap: Mapping[Any, Any]) -> NDArray[Any]:
+        """Return the majority label of the nearest unit that has one."""
+        units, labels = self._majorities(winmap)
+        if self.metric is not None:
+            matches = search.match(self.units[units], self.data, Distance(self.metric))
+            return labels[search.collect_winners(matches, len(self.data))]
+        winners = self.winners()
+        for number in np.flatnonzero(~np.isin(winners, units)):
+            winners[number] = self._nearest_among(self.data[number], units)
+        return labels[np.searchsorted(units, winners)]
+
+    def _majorities(self, winmap: Mapping[Any, Any]) -> tuple[Indices, NDArray[Any]]:
+        if not isinstance(winmap, Mapping):
+            raise TypeError(f"winmap must come from labels_map, got {type(winmap)}")
+        majority = {}
+        for cell, votes in winmap.items():
+            if len(votes) == 0:  # Looking up a unit in a defaultdict leaves this.
+                continue
+            if not isinstance(votes, Mapping):
+                raise TypeError("winmap must come from labels_map, not from win_map")
+            unit = flat_index(cell, self.weights, "a unit of winmap")
+            majority[unit] = Counter(votes).most_common(1)[0][0]
+        if not majority:
+            raise ValueError("winmap holds no labels; make it with labels_map")
+        units = sorted(majority)
+        labels = np.fromiter((majority[unit] for unit in units), object, len(units))
+        if len(set(map(type, labels))) == 1 and np.isscalar(labels[0]):
+            labels = np.array(labels.tolist())
+        return np.array(units, np.intp), labels
+
+
+def flat_index(cell: Any, weights: Floats, name: str) -> int:
+    """Return the flat index of a pair of coordinates that lies on the map."""
+    pair = np.asarray(cell)
+    if pair.shape != (2,) or pair.dtype.kind not in "iu":
+        raise TypeError(f"{name} must be a pair of integers, got {cell!r}")
+    (i, j), (nx, ny) = pair.tolist(), weights.shape[:2]
+    if not (0 <= i < nx and 0 <= j < ny):
+        raise ValueError(f"{name} is ({i}, {j}), outside the {nx}x{ny} map")
+    return i * ny + j

@@ -1,0 +1,162 @@
+"""Reading a MiniSom's attributes, which a program may have changed since last time."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from csom.grid import TOPOLOGIES, Grid
+from csom.kernels import neighborhood as kernel
+from csom.kernels.distance import Metric
+from csom.kernels.neighborhood import Shape
+from csom.minisom.hooks import compiled
+from csom.neighborhoods import Influences, Neighborhood
+from csom.validation import (
+    Floats,
+    Indices,
+    as_plain,
+    as_real,
+    check_choice,
+    check_finite_weights,
+)
+
+if TYPE_CHECKING:
+    from csom.minisom.model import MiniSom
+
+_ON_THE_PLANE = (Shape.GAUSSIAN, Shape.MEXICAN_HAT)
+
+
+def weights_of(som: MiniSom, finite: bool = True) -> Floats:
+    """Return the weights as plain (x, y, features) float64: live if they are that."""
+    weights = as_real(som._weights, "_weights")
+    if weights.ndim == 2 and som._input_len == 1:
+        weights = weights[:, :, np.newaxis]
+    if weights.ndim != 3 or weights.size == 0:
+        raise ValueError(
+            f"_weights has shape {weights.shape}, but (x, y, input_len) was expected"
+        )
+    weights = as_plain(weights)
+    if finite:
+        check_finite_weights(weights)
+    return weights
+
+
+@contextmanager
+def writing(som: MiniSom, weights: Floats) -> Iterator[Floats]:
+    """Give a writable form of ``weights_of(som)``, and make it the map's weights.
+
+    A float64 array of any layout stays the live one. An error changes nothing.
+    """
+    assigned = som._weights
+    if weights is assigned and weights.flags.writeable:
+        yield weights
+        return
+    som._weights = working = weights.copy()
+    try:
+        yield working
+    except Exception:
+        som._weights = assigned
+        raise
+    finally:
+        if (
+            som._weights is working
+            and isinstance(assigned, np.ndarray)
+            and (assigned.dtype, assigned.shape) == (np.float64, working.shape)
+            and assigned.flags.writeable
+        ):
+            assigned[...] = working
+            som._weights = assigned
+
+
+def flat(weights: Floats) -> Floats:
+    """Return a (units, features) view of plain weights."""
+    return weights.reshape(-1, weights.shape[2])
+
+
+def grid_of(weights: Floats, topology: str) -> Grid:
+    """Return the grid on which `weights` lie."""
+    hexagonal = check_choice(topology, "topology", TOPOLOGIES)
+    return Grid(weights.shape[0], weights.shape[1], hexagonal)
+
+
+class _Layout(NamedTuple):
+    grid: Grid
+    specs: dict[Shape, Any]
+    xx: bytes
+    yy: bytes
+
+
+@lru_cache(maxsize=16)
+def _layout(nx: int, ny: int, hexagonal: bool, row_height: float) -> _Layout:
+    grid = Grid(nx, ny, hexagonal, False, row_height)
+    x, y = grid.coordinates()
+    specs = {shape: Neighborhood(grid, shape).spec for shape in Shape}
+    return _Layout(grid, specs, x.T.tobytes(), y.T.tobytes())
+
+
+def _layout_for(som: MiniSom, shape: Shape) -> _Layout | None:
+    """Return None if the program has moved units that the shape depends on."""
+    hexagonal = som.topology == "hexagonal"
+    layout = _layout(len(som._neigx), len(som._neigy), hexagonal, som.Y_HEX_CONV_FACTOR)
+    if som._xx.tobytes() == layout.xx and som._yy.tobytes() == layout.yy:
+        return layout
+    return None if shape in _ON_THE_PLANE else layout
+
+
+def influence(som: MiniSom, shape: Shape, centre: Any, sigma: float) -> Floats:
+    """Return the (x, y) neighbourhood of the unit at `centre`."""
+    try:
+        i, j = centre
+        i, j = operator.index(i), operator.index(j)
+    except (TypeError, ValueError):
+        raise TypeError(f"a unit is a pair of integers, got {centre!r}") from None
+    layout = _layout_for(som, shape)
+    if layout is not None:
+        return kernel.influence(layout.specs[shape], i, j, sigma)
+    x, y = as_plain(som._xx.T), as_plain(som._yy.T)
+    return kernel.influence_of_offsets(shape, x - x[i, j], y - y[i, j], sigma)
+
+
+def check_influence(values: Any, weights: Floats) -> Floats:
+    """Return what a neighbourhood function gave, as a plain (x, y) array."""
+    array = as_real(values, "the neighbourhood")
+    _check_covers(array.shape, weights)
+    return as_plain(array)
+
+
+def _check_covers(shape: tuple[int, ...], weights: Floats) -> None:
+    if shape != weights.shape[:2]:
+        raise ValueError(
+            f"the neighbourhood has shape {shape}, but _weights has {weights.shape}"
+        )
+
+
+def neighborhood_of(som: MiniSom, weights: Floats) -> Influences:
+    """Return a `Neighborhood`, unless only the program's own function will do."""
+    method: Any = som.neighborhood
+    shape = compiled(method, Shape)
+    layout = None if shape is None else _layout_for(method.__self__, shape)
+    if layout is None:
+        return partial(_call_neighborhood, method, weights)
+    _check_covers(layout.grid[:2], weights)
+    return Neighborhood(layout.grid, shape)
+
+
+def _call_neighborhood(
+    method: Any, weights: Floats, winners: Indices, sigma: float
+) -> Floats:
+    cells = zip(*np.divmod(winners, weights.shape[1]), strict=True)
+    rows = [check_influence(method(cell, sigma), weights).ravel() for cell in cells]
+    return np.array(rows)
+
+
+def metric_of(som: MiniSom) -> Metric | None:
+    """Return the metric by which `winner` picks, or None if the program decides."""
+    if compiled(som.winner) and compiled(som._activate):
+        return compiled(som._activation_distance, Metric)
+    return None

@@ -1,0 +1,179 @@
+"""The one search for the winners of many rows."""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from csom import parallel
+from csom.kernels import bmu, groups
+from csom.kernels.distance import Metric, distance_matrix
+from csom.kernels.rows import bounds
+from csom.kernels.screen import Screen
+from csom.validation import Data, Floats, Indices, readable, reject_row, rows_at_once
+
+# Blocks depend on the data's shape alone, and so do sums over them.
+_BLOCK_ROWS = 2**18
+_TASK_ROWS = 2**15
+_MAX_SCREENED_FEATURES = 100_000
+
+
+class Distance(NamedTuple):
+    """A metric, and its order if it is ``Metric.MINKOWSKI``."""
+
+    metric: Metric = Metric.EUCLIDEAN
+    p: float = 2.0
+
+
+class Matches(NamedTuple):
+    """The outcome of a search for the rows ``data[span]``."""
+
+    span: slice
+    rows: Data
+    winners: Indices
+    #: The runners-up, if asked for.
+    seconds: Indices | None = None
+    #: The Euclidean distances to the winners, if asked for.
+    lengths: Floats | None = None
+
+
+def match(
+    units: Floats,
+    data: Data,
+    distance: Distance,
+    *,
+    seconds: bool = False,
+    lengths: bool = False,
+) -> Iterator[Matches]:
+    """Yield the nearest of the finite `units` to each row, a block of rows at a time.
+
+    The winner is the first minimum of the exact distance. A row with a cell that
+    is not finite raises a ValueError.
+    """
+    search = _choose_kernel(units, len(data), distance)
+    cost_per_row = 10 + 0.04 * len(units) * (units.shape[1] + 5)
+    if distance.metric == Metric.MINKOWSKI:
+        cost_per_row *= 500
+    for span, rows in blocks(data):
+        n_rows = len(rows)
+        found = Matches(
+            span,
+            rows,
+            np.empty(n_rows, np.intp),
+            np.empty(n_rows, np.intp) if seconds else None,
+            np.empty(n_rows) if lengths else None,
+        )
+        cost = n_rows * cost_per_row
+        cancelled = bytearray(1)
+        parallel.run_all(
+            partial(_search_part, search, found, cancelled),
+            parallel.shares(n_rows, cost, _TASK_ROWS * cost_per_row),
+            cost,
+            cancelled,
+        )
+        if found.winners.min() < 0:
+            bad = int(found.winners.argmin())
+            reject_row(rows[bad], span.start + bad, distance.metric == Metric.MASKED)
+        yield found
+
+
+def blocks(data: Data) -> Iterator[tuple[slice, Data]]:
+    """Yield `data` in pieces that kernels can read, each with its place."""
+    for span in parallel.slices(len(data), min(_BLOCK_ROWS, 4 * rows_at_once(data))):
+        yield span, readable(data[span])
+
+
+def collect_winners(matches: Iterator[Matches], n_rows: int) -> Indices:
+    """Return the winners of all blocks as one array."""
+    winners = np.empty(n_rows, np.intp)
+    for found in matches:
+        winners[found.span] = found.winners
+    return winners
+
+
+def rows_by_winner(winners: Indices) -> Iterator[tuple[int, Indices]]:
+    """Yield each winner with its row numbers, in order of first appearance."""
+    # NumPy sorts 16-bit keys by radix.
+    keys = winners.astype(np.uint16) if winners.max() < 2**16 else winners
+    order = np.argsort(keys, kind="stable")
+    counts = np.bincount(winners)
+    units = np.flatnonzero(counts)
+    stops = np.cumsum(counts)[units]
+    starts = stops - counts[units]
+    table = np.array([units, starts, stops]).T[np.argsort(order[starts])]
+    for unit, start, stop in table.tolist():
+        yield unit, order[start:stop]
+
+
+def all_distances(units: Floats, data: Data, distance: Distance) -> Floats:
+    """Return the exact (rows, units) matrix of distances."""
+    out = np.empty((len(data), len(units)))
+    cost = out.size * (3 + 0.2 * units.shape[1])
+    if distance.metric == Metric.MINKOWSKI:
+        cost *= 100
+    parallel.run_all(
+        lambda part: distance_matrix(readable(data[part]), units, *distance, out[part]),
+        parallel.shares(len(data), cost),
+        cost,
+    )
+    return out
+
+
+def scale_for(spread: float) -> float:
+    """Return a power of two that brings `spread` near 1, within safe limits."""
+    return 2.0 ** -max(-300, min(300, math.frexp(spread)[1]))
+
+
+def _search_part(
+    search: Callable[..., None], found: Matches, cancelled: bytearray, part: slice
+) -> None:
+    arrays = (None if array is None else array[part] for array in found[1:])
+    search(*arrays, cancelled)
+
+
+def _choose_kernel(
+    units: Floats, n_rows: int, distance: Distance
+) -> Callable[..., None]:
+    if (
+        n_rows > 4
+        and n_rows * (units.size + 8 * len(units)) > 50_000
+        and units.shape[1] <= _MAX_SCREENED_FEATURES
+        and distance.metric != Metric.MINKOWSKI
+        and (screen := _build_screen(units, n_rows, distance.metric))
+    ):
+        return screen.search
+    return partial(bmu.search, units, *distance)
+
+
+def _build_screen(units: Floats, n_rows: int, metric: Metric) -> Screen | None:
+    """Return None for units so large, small or alike that float32 cannot hold them."""
+    points, shortest = units, 0.0
+    if metric == Metric.COSINE:
+        norms = np.sqrt(np.einsum("ij,ij->i", units, units))
+        shortest = norms.min()
+        if not 1e-30 < shortest <= norms.max() < 1e30:
+            return None
+        points = units / norms[:, np.newaxis]
+    low, high, _ = bounds(points)
+    spread = (high / 2 - low / 2).max()
+    if not 1e-80 < spread < 1e80:
+        return None
+    centre = low / 2 + high / 2
+
+    n_units, n_features = units.shape
+    if n_rows >= 500 and n_units * (n_features + 5) > 2000:
+        order, edges = groups.partition(points, round(1.2 * math.sqrt(n_units)))
+        # A masked distance is at most the Euclidean one.
+        radial = (
+            Metric.EUCLIDEAN if metric in (Metric.COSINE, Metric.MASKED) else metric
+        )
+        centres, radii = groups.balls(points, order, edges, radial)
+    else:
+        order, edges = np.arange(n_units), np.array([0, n_units])
+        centres, radii = centre[np.newaxis], np.array([np.inf])
+    scale = scale_for(spread)
+    return Screen(
+        units, metric, points, centre, scale, shortest, order, edges, centres, radii
+    )

@@ -1,0 +1,1 @@
+"""Initialisation, training and measures, on (units, features) arrays of weights."""

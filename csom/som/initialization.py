@@ -1,0 +1,65 @@
+"""Starting weights."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from csom import parallel
+from csom.validation import Data, Floats, as_plain, reject_row, rows_at_once
+
+
+class Moments(NamedTuple):
+    """Enough to give the covariance; those of separate rows can be merged."""
+
+    n_rows: float
+    mean: Floats
+    scatter: Floats
+
+    def merge(self, other: "Moments") -> "Moments":
+        n_rows = self.n_rows + other.n_rows
+        gap = other.mean - self.mean
+        between = np.outer(gap, gap) * (self.n_rows * other.n_rows / n_rows)
+        mean = self.mean + gap * (other.n_rows / n_rows)
+        return Moments(n_rows, mean, self.scatter + other.scatter + between)
+
+
+def moments(data: Data) -> Moments:
+    """Return the moments of `data`, holding only a block of it at a time."""
+    total = None
+    for span in parallel.slices(len(data), rows_at_once(data)):
+        rows = as_plain(data[span])
+        mean = rows.mean(axis=0)
+        centred = rows - mean
+        block = Moments(len(rows), mean, centred.T @ centred)
+        total = block if total is None else total.merge(block)
+    assert total is not None
+    return total
+
+
+def principal_axes(covariance: Floats) -> tuple[Floats, Floats]:
+    """Return the two largest variances, and their directions as rows."""
+    if not np.isfinite(covariance).all():
+        raise ValueError("the covariance of the data overflows; rescale the data")
+    variances, directions = np.linalg.eigh(covariance)
+    largest = np.argsort(variances)[::-1][:2]
+    return variances[largest], directions.T[largest]
+
+
+def plane(shape: tuple[int, ...], centre: Floats, axes: Floats) -> Floats:
+    """Return (x, y, features) weights that span ``centre ± axes[0] ± axes[1]``."""
+    along_x = np.linspace(-1, 1, shape[0])[:, np.newaxis, np.newaxis] * axes[0]
+    along_y = np.linspace(-1, 1, shape[1])[:, np.newaxis] * axes[1]
+    return centre + along_x + along_y
+
+
+def sampled_rows(
+    data: Data, n_units: int, generator: "np.random.RandomState"
+) -> Floats:
+    """Return rows drawn with replacement, which must be finite."""
+    numbers = generator.randint(len(data), size=n_units)
+    rows = as_plain(data[numbers])
+    finite = np.isfinite(rows)
+    if not finite.all():
+        bad = int(numbers[~finite.all(axis=1)].min())
+        reject_row(data[bad], bad)
+    return rows

@@ -1,0 +1,78 @@
+"""The one online trainer."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from csom import parallel
+from csom.kernels import tiles as tile_kernel
+from csom.kernels.distance import Metric
+from csom.kernels.online import Trainer
+from csom.neighborhoods import Neighborhood
+from csom.search import scale_for
+from csom.som.guard import divergence_error
+from csom.validation import Data, Floats, Indices
+
+_MAX_STEPS_AT_ONCE = 2**13
+# In nanoseconds: the least work that repays one handover between threads.
+_WORTH_A_SHARE = 2_000
+
+
+class Steps(NamedTuple):
+    """A stretch of training, with one entry for each step."""
+
+    #: A matrix that kernels can read, and the row of it that each step learns.
+    data: Data
+    order: Indices
+    rates: Floats
+    sigmas: Floats
+    #: Winners that are fixed in advance, with -1 for the others.
+    pinned: Indices | None = None
+
+
+def train_online(
+    units: Floats,
+    neighborhood: Neighborhood,
+    metric: Metric,
+    plan: Callable[[int, int], Steps],
+    n_steps: int,
+    data_range: tuple[Floats, Floats],
+    progress: Callable[[int], object],
+) -> None:
+    """Train `units` in place, one sample at a time.
+
+    ``plan(start, stop)`` is asked for consecutive stretches of the `n_steps`
+    steps, and `progress` is told how many are done. `data_range` is the result
+    of `csom.validation.check_cells`. Call this within `guarded`.
+    """
+    tiles = tile_kernel.pack(units)
+    n_tiles, n_features, width = tiles.shape
+    step_cost = 0.15 * n_tiles * width * (n_features + 4)
+    forecasts = metric == Metric.EUCLIDEAN and n_features > 8 and n_tiles > 3
+    sweep_cost = step_cost * (4 if forecasts else 1)
+    n_threads = min(
+        parallel.threads_for(n_steps * step_cost),
+        max(1, int(sweep_cost // _WORTH_A_SHARE)),
+        n_tiles,
+    )
+    low, high = data_range
+    spread = (high / 2 - low / 2).max()
+    centre = low / 2 + high / 2 if forecasts else low
+    trainer = Trainer(
+        tiles, neighborhood.spec, metric, centre, scale_for(spread), n_threads
+    )
+    n_blocks = max(1, int(parallel.RESPONSIVE / (16 * step_cost)))
+    stretch = min(16 * n_blocks, _MAX_STEPS_AT_ONCE)
+
+    try:
+        with parallel.helpers(trainer.assist, range(1, n_threads), trainer.dismiss):
+            for start in range(0, n_steps, stretch):
+                stop = min(start + stretch, n_steps)
+                steps = plan(start, stop)
+                safe = forecasts and neighborhood.interpolates(
+                    steps.rates, steps.sigmas
+                )
+                if not trainer.run(*steps, start, safe):
+                    raise divergence_error()
+                progress(stop)
+    finally:
+        tile_kernel.unpack(tiles, units)
