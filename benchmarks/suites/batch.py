@@ -10,7 +10,7 @@ from benchmarks.maps import initial_weights, new_map, quantization_error, time_t
 from benchmarks.peers import installed
 from benchmarks.peers.batch import PEERS
 from benchmarks.report import Table
-from benchmarks.workloads import DATA, SHAPES, dataset
+from benchmarks.workloads import SHAPES, dataset
 
 EPOCHS = 20
 
@@ -38,7 +38,7 @@ def against_minisom() -> Table:
 def against_peer(peer: str, kind: str) -> Table:
     """The slower peers get a smaller job, which csom then gets too."""
     fastest = peer == "fastersom"
-    epochs, share = (EPOCHS, 1) if fastest else (4, 10)
+    epochs, share = (EPOCHS, 1) if fastest else (3, 10)
     each, mean = (2, 4) if fastest else (None, None)
     table = Table(
         f"`train_batch_offline`, {kind} data, against {peer}",
@@ -69,7 +69,5 @@ def against_peer(peer: str, kind: str) -> Table:
 
 def run() -> Iterator[Table]:
     yield against_minisom()
-    for kind in DATA:
-        yield against_peer("fastersom", kind)
-    for peer in ["xpysom", "somoclu"]:
+    for peer in PEERS:
         yield against_peer(peer, "mixture")
