@@ -12,6 +12,7 @@ from csom.minisom import (
 )
 from csom.parallel import get_num_threads, set_num_threads
 from csom.patch import patch_minisom
+from csom.storage import load
 
 __all__ = [
     "MiniSom",
@@ -19,6 +20,7 @@ __all__ = [
     "asymptotic_decay",
     "fast_norm",
     "get_num_threads",
+    "load",
     "patch_minisom",
     "set_num_threads",
     "show_config",

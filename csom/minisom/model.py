@@ -21,6 +21,7 @@ from csom.minisom import ordering, single, state, training
 from csom.minisom.conversion import copy_state
 from csom.minisom.hooks import COMPILED, compiled_as
 from csom.minisom.queries import Cell, Query
+from csom.minisom.saving import SaveableMap
 from csom.schedules import Decay
 from csom.som import initialization, measures
 from csom.validation import (
@@ -75,7 +76,7 @@ CHOICES = {
 }
 
 
-class MiniSom:
+class MiniSom(SaveableMap):
     """A self-organizing map that gives minisom's map from the same seed.
 
     Parameters
