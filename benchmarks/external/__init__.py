@@ -20,11 +20,10 @@ from benchmarks.settings import ROOT, SKIPPED_PEERS
 RSCRIPT = os.environ.get("BENCHMARK_RSCRIPT", "Rscript")
 
 
-def succeeds(command: list[str], env: dict[str, str] | None = None) -> bool:
+def succeeds(command: list[str]) -> bool:
     if shutil.which(command[0]) is None:
         return False
-    env = {**os.environ, **(env or {})}
-    return not subprocess.run(command, env=env, capture_output=True).returncode
+    return not subprocess.run(command, capture_output=True).returncode
 
 
 @cache

@@ -1,18 +1,14 @@
 """The same jobs on each instruction set that this processor has."""
 
-import sys
 from collections.abc import Iterator
 
 from benchmarks.core_jobs import core_times
-from benchmarks.external import succeeds
 from benchmarks.report import Table
+from csom.kernels import SUPPORTED
 
 
 def times(instruction_set: str) -> dict[str, float]:
-    """csom refuses to load a build that the processor cannot run."""
-    env = {"CSOM_SIMD": instruction_set}
-    supported = succeeds([sys.executable, "-c", "import csom"], env)
-    return core_times(**env) if supported else {}
+    return core_times(CSOM_SIMD=instruction_set) if instruction_set in SUPPORTED else {}
 
 
 def run() -> Iterator[Table]:
