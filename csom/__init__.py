@@ -3,6 +3,7 @@
 from csom.config import VERSION as __version__
 from csom.config import show_config
 from csom.grid import suggest_map_size
+from csom.lvq import LVQ
 from csom.minisom import (
     MiniSom,
     _build_iteration_indexes,  # noqa: F401
@@ -15,6 +16,7 @@ from csom.patch import patch_minisom
 from csom.storage import load
 
 __all__ = [
+    "LVQ",
     "MiniSom",
     "__version__",
     "asymptotic_decay",

@@ -1,0 +1,5 @@
+"""Learning vector quantization."""
+
+from csom.lvq.model import LVQ
+
+__all__ = ["LVQ"]
