@@ -49,6 +49,7 @@ KINDS = (
 )
 
 _PLAIN = (type(None), bool, int, float, str)
+_JSON_SCALARS = "?efdU" + np.typecodes["AllInteger"]
 _COLLECTIONS = {kind.__name__: kind for kind in (list, tuple, set, frozenset)}
 _MAPPINGS = {"dict": dict, "Counter": Counter}
 _FACTORIES = {kind.__name__: kind for kind in (list, set, dict, int, float, Counter)}
@@ -219,7 +220,7 @@ class _Writer:
             return {"type": name, "of": value.default_factory.__name__, "items": items}
         if kind is bytes:
             return {"type": name, "hex": value.hex()}
-        if isinstance(value, np.generic) and type(value.item()) in _PLAIN:
+        if isinstance(value, np.generic) and value.dtype.char in _JSON_SCALARS:
             return {"type": "scalar", "dtype": value.dtype.str, "value": value.item()}
         if kind in (np.ndarray, np.memmap) or isinstance(value, np.generic):
             if not value.dtype.hasobject:

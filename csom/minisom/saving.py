@@ -38,7 +38,8 @@ class SaveableMap(Saveable):
     def _from_state(cls, state: dict[str, Any]) -> Self:
         som = super()._from_state(state)
         for attribute in _FUNCTIONS:
-            if not callable(getattr(cls, state[attribute], None)):
+            method = getattr(som, state[attribute], None)
+            if compiled(method) is None:
                 raise ValueError(f"{attribute} is the unknown {state[attribute]!r}")
-            setattr(som, attribute, getattr(som, state[attribute]))
+            setattr(som, attribute, method)
         return som
