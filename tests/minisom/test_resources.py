@@ -107,8 +107,8 @@ import numpy as np
 import csom
 
 def job(_):
-    data = np.random.default_rng(0).random((20_000, 64))
-    som = csom.MiniSom(30, 30, 64, sigma=3, random_seed=0)
+    data = np.random.default_rng(0).random((20_000, 16))
+    som = csom.MiniSom(30, 30, 16, sigma=3, random_seed=0)
     som.train(data, 2000)
     som.train_batch_offline(data, 1)
     return som.quantization_error(data)

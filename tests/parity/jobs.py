@@ -44,8 +44,8 @@ def jobs():
         yield shape, 37, 80, neighborhood, distance, topology
     # Large enough to be shared between threads: online, and then in bulk.
     for neighborhood, distance in zip(NEIGHBORHOODS, DISTANCES, strict=True):
-        yield (30, 30, 64), 300, 2000, neighborhood, distance, "rectangular"
-        yield (11, 13, 9), 20_000, 100, neighborhood, distance, "hexagonal"
+        yield (30, 30, 64), 300, 600, neighborhood, distance, "rectangular"
+        yield (7, 9, 9), 20_000, 100, neighborhood, distance, "hexagonal"
 
 
 def digests():

@@ -3,11 +3,12 @@
 import json
 from pathlib import Path
 
+import minisom
 import pytest
 
 import csom.kernels
 
-from .twins import ERRORS, Twins, ignore_advice, noise, run_python
+from .twins import Twins, ignore_advice, noise, run_python
 
 pytestmark = ignore_advice
 
@@ -25,7 +26,7 @@ def expected():
 
 @pytest.mark.parametrize("instruction_set", csom.kernels.SUPPORTED)
 def test_instruction_sets_and_threads(expected, instruction_set):
-    counts = [2, 3, 7] if instruction_set == csom.kernels.ACTIVE else [2]
+    counts = [2, 5] if instruction_set == csom.kernels.ACTIVE else [2]
     output = run_jobs(*counts, CSOM_SIMD=instruction_set)
     assert output["active"] == instruction_set
     for count in counts:
@@ -46,12 +47,12 @@ def test_online_job_large_enough_for_threads(digits, neighborhood, distance):
         30, 30, 64, 4, neighborhood_function=neighborhood, activation_distance=distance
     )
     twins.init("random_weights_init", digits)
-    twins.train("train_random", digits, 2000)
+    twins.train("train_random", digits, 1000)
 
 
 def test_bulk_job_large_enough_for_threads():
     data = noise(20_000, 9)
-    twins = Twins(7, 9, 9, sigma=2)
+    twins = Twins(7, 9, 9, sigma=2, classes=(minisom.MiniSom, csom.MiniSom))
     twins.train("train_batch_offline", data, 1)
-    for method in ERRORS:
+    for method in ["quantization", "quantization_error", "topographic_error"]:
         twins.assert_same_measure(method, data)

@@ -59,6 +59,17 @@ def test_batch_training_from_duplicate_units(request, dataset, neighborhood):
         twins.train("train_batch_offline", data, 4)
 
 
+@pytest.mark.parametrize(
+    ("neighborhood", "seed"), [("bubble", 6), ("bubble", 9), ("triangle", 1)]
+)
+def test_batch_training_where_manhattan_distances_tie(iris, neighborhood, seed):
+    """Distinct units tie over whole regions, so the rounding of a mean picks one."""
+    options = {"neighborhood_function": neighborhood, "random_seed": seed}
+    twins = Twins(10, 10, 4, 2, activation_distance="manhattan", **options)
+    twins.init("random_weights_init", iris)
+    twins.train("train_batch_offline", iris, 5)
+
+
 def test_long_run_in_which_wide_bubbles_merge_units(iris):
     twins = Twins(10, 10, 4, sigma=5, neighborhood_function="bubble")
     twins.train("train_random", iris, 20_000)
