@@ -1,5 +1,6 @@
 """Starting weights."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -43,6 +44,29 @@ def principal_axes(covariance: Floats) -> tuple[Floats, Floats]:
     variances, directions = np.linalg.eigh(covariance)
     largest = np.argsort(variances)[::-1][:2]
     return variances[largest], directions.T[largest]
+
+
+def leading_axes(times: Callable[[Floats], Floats], n_features: int) -> Floats:
+    """Return two principal axes as rows, each as long as the deviation along it.
+
+    ``times(basis)`` gives ``covariance @ basis``, so the covariance need not exist.
+    The axes come from a few rounds of subspace iteration, and rounding noise in
+    `times` does not change them: not their signs, nor their order in a tie.
+    """
+    start = np.random.default_rng(0).normal(size=(n_features, min(n_features, 8)))
+    # Stretching the features a little parts equal variances, as in whitened data.
+    stretch = np.linspace(1, 1 - 1e-3, n_features)[:, np.newaxis]
+    image = start
+    for _ in range(1 if n_features <= 8 else 5):
+        basis = np.linalg.qr(image).Q
+        image = stretch * times(stretch * basis)
+    variances, directions = principal_axes(basis.T @ image)
+    directions = directions @ basis.T
+    variances[variances < 1e-12 * variances[0]] = 0
+    lengths = np.copysign(np.sqrt(variances.clip(0)), directions @ start[:, 0])
+    axes = np.zeros((2, n_features))
+    axes[: len(lengths)] = lengths[:, np.newaxis] * directions
+    return axes
 
 
 def plane(shape: tuple[int, ...], centre: Floats, axes: Floats) -> Floats:

@@ -1,0 +1,74 @@
+"""What a trained map says about a part of the rows."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from csom import search
+from csom.estimators.parts import Part
+from csom.grid import Grid
+from csom.search import Matches
+from csom.validation import Data, Floats, Indices
+
+
+def winners(part: Part, units: Floats, missing: bool | None = None) -> Indices:
+    """Return each row's unit."""
+    return search.collect_winners(part.match(units, missing), part.n_rows)
+
+
+def look_up(part: Part, units: Floats, table: Data) -> Data:
+    """Return ``table[winner]`` for each row."""
+    out = np.empty((part.n_rows, *table.shape[1:]), table.dtype)
+    for found in part.match(units):
+        out[found.span] = table[found.winners]
+    return out
+
+
+def closeness(part: Part, units: Floats) -> Floats:
+    """Return minus the distance from each row to its unit."""
+    out = np.empty(part.n_rows)
+    for found in part.match(units, lengths=True):
+        assert found.lengths is not None
+        out[found.span] = -found.lengths
+    return out
+
+
+def imputed(part: Part, units: Floats, dtype: np.dtype) -> Data:
+    """Return the rows, with the winner's value in each missing cell."""
+    out = np.empty(part.rows.shape, dtype)
+    for found in part.match(units, True):
+        out[found.span] = np.where(
+            np.isnan(found.rows), units[found.winners], found.rows
+        )
+    return out
+
+
+def errors(
+    part: Part, units: Floats, grid: Grid | None, missing: bool | None = None
+) -> Floats:
+    """Return the `error_sums` of the rows; without a grid, the second one is 0."""
+    if not part.n_rows:
+        return np.zeros(3)
+    matches = part.match(units, missing, lengths=True, seconds=grid is not None)
+    return error_sums(matches, part.weights, grid)
+
+
+def error_sums(
+    matches: Iterable[Matches], weights: Floats | None, grid: Grid | None
+) -> Floats:
+    """Return the weighted sums of quantization error, topographic error and 1."""
+    sums = np.zeros(3)
+    for found in matches:
+        weight = np.ones(len(found.winners)) if weights is None else weights[found.span]
+        assert found.lengths is not None
+        sums[0] += (weight * found.lengths).sum()
+        if grid is not None and grid.n_units > 1:
+            assert found.seconds is not None
+            sums[1] += weight[~grid.are_adjacent(found.winners, found.seconds)].sum()
+        sums[2] += weight.sum()
+    return sums
+
+
+def hits(part: Part, units: Floats, missing: bool) -> Data:
+    """Return the weight of the rows that each unit wins."""
+    return np.bincount(winners(part, units, missing), part.weights, len(units))

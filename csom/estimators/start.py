@@ -1,0 +1,145 @@
+"""A first look at the data, and the weights that a fit starts from."""
+
+from functools import cache, partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import issparse
+from threadpoolctl import ThreadpoolController
+
+from csom import parallel, search
+from csom.estimators.parts import Part, Source
+from csom.grid import Grid
+from csom.search import Matches
+from csom.som import initialization
+from csom.validation import Floats, Indices
+
+#: Up to this width, one pass for the covariance is cheaper than several without.
+_NARROW = 256
+#: For the size of a map, a weight counts as repeats of its row, up to this many.
+_MOST_REPEATS = 10
+_CELLS_IN_CACHE = 2**16
+
+
+class Survey(NamedTuple):
+    """What one pass learns of the data. Those of separate rows can be merged."""
+
+    n_rows: int
+    #: How many rows the data is worth, for choosing the size of a map.
+    size: float
+    weight: float
+    missing: bool
+    dense: bool
+    #: By column: the weighted sum, the weight of the observed cells, and the range.
+    sums: Floats
+    observed: Floats
+    low: Floats
+    high: Floats
+
+    @property
+    def mean(self) -> Floats:
+        return self.sums / self.observed
+
+    def merge(self, other: "Survey") -> "Survey":
+        return Survey(
+            self.n_rows + other.n_rows,
+            self.size + other.size,
+            self.weight + other.weight,
+            self.missing or other.missing,
+            self.dense and other.dense,
+            self.sums + other.sums,
+            self.observed + other.observed,
+            np.fmin(self.low, other.low),
+            np.fmax(self.high, other.high),
+        )
+
+
+def survey(source: Source) -> Survey:
+    """Check every cell of the data, and sum it up."""
+    found = source.reduce(_survey_part, Survey.merge)
+    if not found.weight:
+        raise ValueError("sample_weight is zero for every row")
+    if not np.isfinite(found.sums).all() or not np.isfinite(found.weight):
+        raise ValueError("the sum of the data overflows; rescale the data")
+    return found
+
+
+def _survey_part(part: Part) -> Survey:
+    missing, dense = part.has_missing(), not issparse(part.rows)
+    low, high = part.ranges(missing)
+    # The sums are those of a map with one unit.
+    blocks = search.blocks(part.rows) if dense else [(slice(None), part.rows)]
+    matches = (
+        Matches(span, rows, np.zeros(rows.shape[0], np.intp)) for span, rows in blocks
+    )
+    totals = part.sum_by_winner(matches, (1, len(low)), missing)[0]
+    sums, observed = np.broadcast_arrays(*np.split(totals, [len(low)]))
+    size = weight = float(part.n_rows)
+    if part.weights is not None:
+        size = part.weights.clip(1, _MOST_REPEATS).sum(where=part.weights > 0)
+        weight = part.weights.sum()
+    return Survey(part.n_rows, size, weight, missing, dense, sums, observed, low, high)
+
+
+def principal_plane(source: Source, data: Survey, grid: Grid) -> Floats:
+    """Return units spread over the plane of the data's two principal axes."""
+    # Scaled, so that squares neither overflow nor vanish.
+    scale = search.scale_for((data.high / 2 - data.low / 2).max())
+    scatter = partial(source.reduce, _scatter, np.add, data.mean, scale, data.missing)
+    n_features = len(data.mean)
+    # BLAS threads go on spinning after a call, and would slow the first epochs.
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        times = scatter(None).dot if data.dense and n_features <= _NARROW else scatter
+        axes = initialization.leading_axes(times, n_features)
+    axes /= scale * np.sqrt(data.weight)
+    sides = grid.nx, grid.ny
+    if not axes[1].any():  # The data lies on a line; keep the units distinct.
+        axes[1] = axes[0] / (np.pi * max(sides))
+    if grid.ny > grid.nx:
+        axes = axes[::-1]
+    axes[np.equal(sides, 1)] = 0
+    return initialization.plane(sides, data.mean, axes).reshape(grid.n_units, -1)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def _scatter(
+    part: Part, mean: Floats, scale: float, missing: bool, basis: Floats | None
+) -> Floats:
+    """Return the scatter about `mean`, times `basis`. A missing cell adds nothing."""
+    if issparse(part.rows):
+        assert basis is not None
+        scores = (part.rows @ basis - mean @ basis) * scale
+        if part.weights is not None:
+            scores *= part.weights[:, np.newaxis]
+        return (part.rows.T @ scores - np.outer(mean, scores.sum(axis=0))) * scale
+
+    total = np.zeros((len(mean), len(mean)) if basis is None else basis.shape)
+    for span in parallel.slices(part.n_rows, max(32, _CELLS_IN_CACHE // len(mean))):
+        centred = np.subtract(part.rows[span], mean, dtype=np.float64)
+        centred *= scale
+        if part.weights is not None:
+            centred *= np.sqrt(part.weights[span, np.newaxis])
+        if missing:
+            centred = np.where(np.isnan(centred), 0.0, centred)
+        total += centred.T @ (centred if basis is None else centred @ basis)
+    return total
+
+
+def random_rows(source: Source, data: Survey, grid: Grid, seed: int) -> Floats:
+    """Return a random row for each unit, with the mean in its missing cells."""
+    numbers = np.random.default_rng(seed).choice(
+        data.n_rows, grid.n_units, replace=grid.n_units > data.n_rows
+    )
+    units = source.reduce(_rows_numbered, np.add, numbers)
+    return np.where(np.isnan(units), data.mean, units)
+
+
+def _rows_numbered(part: Part, numbers: Indices) -> Floats:
+    rows = np.zeros((len(numbers), part.rows.shape[1]))
+    here = (part.start <= numbers) & (numbers < part.start + part.n_rows)
+    rows[here] = part.take(numbers[here] - part.start)
+    return rows
