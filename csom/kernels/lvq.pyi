@@ -21,6 +21,6 @@ def train(
     p: float,
     window: float,
     epsilon: float,
+    corner: Floats,
     reach: float,
-    scale: float,
 ) -> None: ...

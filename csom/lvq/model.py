@@ -13,7 +13,7 @@ from csom.kernels.lvq import Method
 from csom.lvq import nearest, training
 from csom.lvq.labels import Labels, encode, find, recode, show
 from csom.lvq.start import Allocation, Start, as_generator
-from csom.lvq.training import Codebook, Rule
+from csom.lvq.training import Codebook, Extent, Rule
 from csom.progress import Progress
 from csom.schedules import Decay
 from csom.storage import Saveable
@@ -157,11 +157,11 @@ class LVQ(Saveable):
         start = self._allocation().start(rows, labels, rng)
         n_steps = self._count_steps(len(start.prototypes))
         own_rates = np.full(len(start.prototypes), rule.rate)
-        codebook, reach = self._adopt(start, own_rates, start.prototypes, *corners)
+        codebook, extent = self._adopt(start, own_rates, start.prototypes, *corners)
         training.train(
             codebook,
             rule,
-            reach,
+            extent,
             rows,
             start.codes,
             lambda steps: rng.integers(len(rows), size=len(steps)),
@@ -206,11 +206,11 @@ class LVQ(Saveable):
                     f"class {show(absent)} has no prototype; put a row of every "
                     "class in the first batch, or give initial_prototypes"
                 )
-        codebook, reach = self._adopt(start, own_rates, seen, *check_cells(rows))
+        codebook, extent = self._adopt(start, own_rates, seen, *check_cells(rows))
         training.train(
             codebook,
             rule,
-            reach,
+            extent,
             rows,
             start.codes,
             lambda steps: steps,
@@ -285,14 +285,13 @@ class LVQ(Saveable):
 
     def _adopt(
         self, start: Start, own_rates: Floats, *seen: Floats
-    ) -> tuple[Codebook, float]:
+    ) -> tuple[Codebook, Extent]:
         """Become `start`, and return what to train and how far a push reaches."""
-        box = training.enclose(*seen)
-        reach = training.diagonal(box, nearest.minkowski(self.p))
+        extent = training.enclose(list(seen), nearest.minkowski(self.p))
         self.prototypes_, self.classes_ = start.prototypes, start.classes
         self.prototype_labels_ = start.classes[start.owners]
-        self._own_rates, self._box = own_rates, box
-        return Codebook(start.prototypes, start.owners, own_rates), reach
+        self._own_rates, self._box = own_rates, extent.corners
+        return Codebook(start.prototypes, start.owners, own_rates), extent
 
     def _owners(self) -> Indices:
         found = encode(self.prototype_labels_, len(self.prototypes_))

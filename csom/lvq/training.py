@@ -36,30 +36,33 @@ class Codebook(NamedTuple):
     own_rates: Floats
 
 
+class Extent(NamedTuple):
+    """The box round the starting prototypes and all rows so far."""
+
+    corners: Floats
+    diagonal: float
+
+
 def constant(start: float, t: Floats, n: int) -> Floats:
     """Return `start` for every step in `t`."""
     return np.full(len(t), start)
 
 
-def enclose(*points: Floats) -> Floats:
-    """Return the lowest and the highest corner of the box round some points."""
+def enclose(points: list[Floats], distance: Distance) -> Extent:
+    """Return the box round some points, if distances within it are safe."""
     stacked = np.vstack(points)
-    return np.array([stacked.min(axis=0), stacked.max(axis=0)])
-
-
-def diagonal(box: Floats, distance: Distance) -> float:
-    """Return the length of a box's diagonal, if distances of that size are safe."""
-    length = float(search.all_distances(box[:1], box[1:], distance)[0, 0])
-    if not 1e-140 < length < 1e140 and (box[0] != box[1]).any():
-        fault = "overflow" if length > 1 else "underflow"
+    corners = np.array([stacked.min(axis=0), stacked.max(axis=0)])
+    diagonal = float(search.all_distances(corners[:1], corners[1:], distance)[0, 0])
+    if not 1e-140 < diagonal < 1e140 and (corners[0] != corners[1]).any():
+        fault = "overflow" if diagonal > 1 else "underflow"
         raise ValueError(f"the distances between the rows {fault}; rescale the data")
-    return length
+    return Extent(corners, diagonal)
 
 
 def train(
     codebook: Codebook,
     rule: Rule,
-    reach: float,
+    extent: Extent,
     data: Data,
     codes: Indices,
     choose: Callable[[Indices], Indices],
@@ -68,7 +71,7 @@ def train(
 ) -> None:
     """Take `n_steps` steps, of which those numbered `t` learn the rows ``choose(t)``.
 
-    No row pushes a prototype that is farther from it than `reach`.
+    No row pushes a prototype that is farther from it than the extent's diagonal.
     """
     n_prototypes, n_features = codebook.prototypes.shape
     step_cost = 50 + 0.5 * (n_prototypes + 16) * (n_features + 4)
@@ -88,7 +91,7 @@ def train(
             *rule.distance,
             rule.window,
             rule.epsilon,
-            reach,
-            search.scale_for(reach),
+            extent.corners[0],
+            extent.diagonal,
         )
         progress(start + len(steps))
