@@ -27,7 +27,7 @@ cdef extern from *:
 
 cdef enum:
     EXCLUDED = 0x7FFFFFFF  # above the key of infinity
-    FEWEST_FILTERED = 8
+    FEWEST_FILTERED = 12
     MAX_FILTERED_FEATURES = 100_000
 
 

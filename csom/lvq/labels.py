@@ -46,6 +46,16 @@ def recode(found: Labels, codes: Indices, classes: Labels) -> Indices:
     return places[codes]
 
 
+def owners_of(labels: Labels, n_prototypes: int, classes: Labels) -> Indices:
+    """Return the place among `classes` of each fitted prototype's label."""
+    found, codes = encode(labels, n_prototypes, "prototype_labels_")
+    if not np.array_equal(found, classes):
+        raise ValueError(
+            f"prototype_labels_ has {show(found)}, but classes_ has {show(classes)}"
+        )
+    return codes
+
+
 def show(labels: Labels) -> str:
     """Return the first few labels, for a message."""
     return ", ".join(map(repr, labels[:10].tolist())) + ", ..." * (len(labels) > 10)

@@ -8,10 +8,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from csom import schedules, search
+from csom import schedules
 from csom.kernels.lvq import Method
 from csom.lvq import nearest, training
-from csom.lvq.labels import Labels, encode, find, recode, show
+from csom.lvq.labels import Labels, encode, find, owners_of, recode, show
 from csom.lvq.start import Allocation, Start, as_generator
 from csom.lvq.training import Codebook, Extent, Rule
 from csom.progress import Progress
@@ -21,19 +21,17 @@ from csom.validation import (
     Data,
     Floats,
     Indices,
-    as_plain,
     check_cells,
     check_choice,
     check_count,
     check_data,
-    check_finite_weights,
     check_real,
 )
 
 #: Each method, with its default learning rate.
 METHODS = {
     "lvq1": (Method.LVQ1, 0.05),
-    "olvq1": (Method.OLVQ1, 0.3),
+    "olvq1": (Method.OLVQ1, 0.02),
     "lvq2.1": (Method.LVQ21, 0.03),
     "lvq3": (Method.LVQ3, 0.05),
 }
@@ -42,7 +40,7 @@ DECAYS: dict[str, Decay] = {
     "inverse": schedules.inverse_decay_to_zero,
     "constant": training.constant,
 }
-STEPS_PER_PROTOTYPE = 500
+STEPS_PER_PROTOTYPE = 2000
 
 
 class LVQ(Saveable):
@@ -65,14 +63,16 @@ class LVQ(Saveable):
         just one has the row's label and the row lies in the `window` between them.
         "lvq3" also pulls the two if both have its label.
     learning_rate : float, optional
-        The starting rate, above 0 and at most 1. The default depends on `method`.
+        The starting rate, above 0 and at most 1. The default is 0.02 for "olvq1",
+        0.03 for "lvq2.1", and otherwise 0.05.
     decay : {"linear", "inverse", "constant"}, default="linear"
         How the rate falls during `fit`. "olvq1" and `partial_fit` ignore it.
     p : float, default=2
         The order of the Minkowski distance: at least 1, or inf.
     n_iter : int, optional
-        The number of steps in `fit`, each of one row.
-    window : float, default=0.3
+        The number of steps in `fit`, each of one row. The default is 2,000 for each
+        prototype.
+    window : float, default=0.1
         A row is in the window if its distance to the nearest prototype is over
         ``(1 - window) / (1 + window)`` times that to the second.
     epsilon : float, default=0.1
@@ -116,7 +116,7 @@ class LVQ(Saveable):
         decay: str = "linear",
         p: float = 2,
         n_iter: int | None = None,
-        window: float = 0.3,
+        window: float = 0.1,
         epsilon: float = 0.1,
         initial_prototypes: tuple[ArrayLike, ArrayLike] | None = None,
         random_state: Any = None,
@@ -137,6 +137,11 @@ class LVQ(Saveable):
         self._allocation().check()
         self._rule()
         self._count_steps(1)
+
+    @property
+    def n_features_in_(self) -> int:
+        """The number of features, once fitted."""
+        return self.prototypes_.shape[1]
 
     def fit(self, data: ArrayLike, labels: ArrayLike) -> Self:
         """Start new prototypes, and train them on rows drawn at random.
@@ -249,15 +254,16 @@ class LVQ(Saveable):
             Columns are ordered as `classes_`. The class that `predict` gives is
             highest, by the last bit in a tie.
         """
-        prototypes, rows = self._check(data)
-        distance = nearest.minkowski(self.p)
-        return nearest.class_scores(prototypes, self._owners(), rows, distance)
+        return nearest.class_scores(
+            *self._check(data),
+            nearest.minkowski(self.p),
+            self.prototype_labels_,
+            self.classes_,
+        )
 
     def clusters(self, data: ArrayLike) -> list[Indices]:
         """Return, for each prototype, the indices of the rows that it is nearest to."""
-        members = dict(search.rows_by_winner(self.winners(data)))
-        none = np.empty(0, np.intp)
-        return [members.get(k, none) for k in range(len(self.prototypes_))]
+        return nearest.clusters(self.winners(data), len(self.prototypes_))
 
     def _allocation(self) -> Allocation:
         return Allocation(
@@ -294,8 +300,7 @@ class LVQ(Saveable):
         return Codebook(start.prototypes, start.owners, own_rates), extent
 
     def _owners(self) -> Indices:
-        found = encode(self.prototype_labels_, len(self.prototypes_))
-        return recode(*found, self.classes_)
+        return owners_of(self.prototype_labels_, len(self.prototypes_), self.classes_)
 
     def _check(self, data: ArrayLike) -> tuple[Floats, Data]:
         """Return the prototypes, which a program may have changed, and the rows."""
@@ -303,8 +308,7 @@ class LVQ(Saveable):
             raise ValueError(
                 "this LVQ is not fitted yet; call fit or partial_fit first"
             )
-        prototypes = as_plain(check_data(self.prototypes_, None, "prototypes_"))
-        check_finite_weights(prototypes)
+        prototypes = nearest.check_prototypes(self.prototypes_)
         return prototypes, check_data(data, prototypes.shape[1])
 
 

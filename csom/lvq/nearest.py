@@ -7,12 +7,16 @@ import numpy as np
 
 from csom import parallel, search
 from csom.kernels.distance import Metric
+from csom.lvq.labels import Labels, owners_of
 from csom.search import Distance
 from csom.validation import (
     Data,
     Floats,
     Indices,
+    as_plain,
     check_cells,
+    check_data,
+    check_finite_weights,
     check_memory,
     check_real,
     reject_row,
@@ -34,19 +38,33 @@ def minkowski(p: Any) -> Distance:
     return Distance(_FAST_ORDERS.get(order, Metric.MINKOWSKI), order)
 
 
+def check_prototypes(prototypes: Any) -> Floats:
+    """Check fitted prototypes, which a program may have assigned or written into."""
+    matrix = as_plain(check_data(prototypes, None, "prototypes_"))
+    check_finite_weights(matrix)
+    return matrix
+
+
 def winners(prototypes: Floats, data: Data, distance: Distance) -> Indices:
     """Return the index of each row's nearest prototype."""
     return search.collect_winners(search.match(prototypes, data, distance), len(data))
 
 
+def clusters(winners: Indices, n_prototypes: int) -> list[Indices]:
+    """Return the indices of the rows that each prototype wins."""
+    members = dict(search.rows_by_winner(winners))
+    return [members.get(k, np.empty(0, np.intp)) for k in range(n_prototypes)]
+
+
 def class_scores(
-    prototypes: Floats, owners: Indices, data: Data, distance: Distance
+    prototypes: Floats, data: Data, distance: Distance, labels: Labels, classes: Labels
 ) -> Floats:
     """Return minus the distance from each row to each class's nearest prototype.
 
     Where classes tie, the winner's is raised by the last bit, so it is the maximum.
     """
     check_cells(data)
+    owners = owners_of(labels, len(prototypes), classes)
     order = np.argsort(owners, kind="stable")
     edges = np.flatnonzero(np.diff(owners[order], prepend=-1))
     check_memory(8 * len(data) * len(edges), "a score for each row and class")
