@@ -35,15 +35,13 @@ from csom.validation import (
     check_real,
 )
 
-#: Each neighbourhood, with the sigma at which it reaches as far as a gaussian of 1.
+#: Each neighbourhood, its first sigma as a share of the longer side, and its last.
 _NEIGHBORHOODS = {
-    "gaussian": (Shape.GAUSSIAN, 1.0),
-    "bubble": (Shape.DISC, 2.0),
-    "triangle": (Shape.CONE, 2.5),
+    "gaussian": (Shape.GAUSSIAN, 1 / 3, 0.5),
+    "bubble": (Shape.DISC, 1 / 2, 1.1),
+    "triangle": (Shape.CONE, 2 / 3, 1.25),
 }
 _ALGORITHMS = {"batch": False, "online": True}
-#: The default first sigma, as a share of the map's longer side, and the last.
-_FIRST_SIGMA, _LAST_SIGMA = 0.25, 0.8
 _NO_UNITS = np.empty(0, np.intp)
 
 
@@ -288,8 +286,10 @@ class BaseSOM(
         return Grid(nx, ny, hexagonal, bool(self.toroidal))
 
     def _trainer(self, source: Source, data: Survey, grid: Grid) -> Trainer:
-        shape, reach = check_choice(self.neighborhood, "neighborhood", _NEIGHBORHOODS)
-        first, last = reach * _FIRST_SIGMA * max(grid.nx, grid.ny), reach * _LAST_SIGMA
+        shape, share, last = check_choice(
+            self.neighborhood, "neighborhood", _NEIGHBORHOODS
+        )
+        first = max(last, share * max(grid.nx, grid.ny))
         if self.sigma is not None:
             first = check_real(self.sigma, "sigma", positive=True)
         if self.final_sigma is None:

@@ -32,9 +32,10 @@ class SOM(BaseSOM):
         Whether opposite edges join. Hexagons need an even ny for that.
     neighborhood : {"gaussian", "bubble", "triangle"}, default="gaussian"
         How the pull on a unit falls, from 1, with its distance d from the winner
-        on the map: ``exp(-d² / 2σ²)``, ``d < σ``, or ``max(0, 1 - d / σ)``.
+        on the map: ``exp(-(d / sigma)**2 / 2)``, ``d < sigma``, or
+        ``max(0, 1 - d / sigma)``.
     sigma, final_sigma : float, optional
-        σ falls exponentially from one to the other over the first two thirds of
+        Sigma falls exponentially from one to the other over the first four fifths of
         the epochs. By default `sigma` follows the map's size. A lower `final_sigma`
         buys a closer fit with a less orderly map.
     learning_rate : float, default=0.5
@@ -42,7 +43,7 @@ class SOM(BaseSOM):
     n_epochs : int, default=30
         The most passes over the data.
     tol : float or None, default=1e-3
-        Once σ is final, stop when an epoch moves the units by no more than this
+        Once sigma is final, stop when an epoch moves the units by no more than this
         share of their spread. None never stops early.
     init : {"pca", "random"} or array of shape (nx, ny, n_features), default="pca"
         Start on the plane of the two principal axes, on random rows, or as given.

@@ -17,7 +17,7 @@ from csom.som.online import Steps, train_online
 from csom.validation import Floats, Indices, is_readable
 
 #: The share of the epochs during which the neighbourhood narrows.
-_ORDERING = 2 / 3
+_ORDERING = 0.8
 #: The last learning rate, as a share of the first.
 _LAST_RATE = 0.05
 #: From twice this many rows on, the history is measured on a sample.
