@@ -44,10 +44,12 @@ CLANG = {
 # Left alone, GCC unrolls the loops over vector lanes before it vectorises, and then
 # vectorises the wrong loop, which is several times slower.
 PEEL_LIMITS = {"baseline": 6, "avx2": 8, "avx512": 8}
+# It would also clear the vector accumulators through memset, and so through memory.
+NO_MEMSET = "-fno-tree-loop-distribute-patterns"
 FLAGS = {
     "clang": CLANG,
     "gcc": {
-        simd: [*CLANG[simd], f"--param=max-completely-peel-times={limit}"]
+        simd: [*CLANG[simd], NO_MEMSET, f"--param=max-completely-peel-times={limit}"]
         for simd, limit in PEEL_LIMITS.items()
     },
     "msvc": {
@@ -120,7 +122,11 @@ class BuildKernels(build_ext):
 
     def build_extension(self, extension):
         extension.extra_compile_args = FLAGS[self.family][extension.simd]
-        extension.libraries = [] if self.family == "msvc" else ["m"]
+        if self.family == "msvc":
+            extension.define_macros.append(("CSOM_PREFETCH", "__noop"))
+        else:
+            extension.define_macros.append(("CSOM_PREFETCH", "__builtin_prefetch"))
+            extension.libraries = ["m"]
         # Object files are named after their source, so each variant needs a copy.
         copy = Path(self.build_temp, f"{extension.name}.c")
         copy.parent.mkdir(parents=True, exist_ok=True)
