@@ -28,7 +28,7 @@ def check_rows(estimator: Any, X: Any, *, reset: bool, sparse: bool = False) -> 
 
 def as_rows(X: Any, sparse: bool = False) -> Any:
     """Return a real matrix with NaN for missing cells, or a CSR matrix."""
-    if isinstance(X, (np.ma.MaskedArray, np.matrix)):
+    if isinstance(X, (list, tuple, np.ma.MaskedArray, np.matrix)):
         X = as_real(X, "X")
     rows = check_array(
         X, accept_sparse=sparse and "csr", ensure_all_finite=False, input_name="X"
@@ -38,7 +38,10 @@ def as_rows(X: Any, sparse: bool = False) -> Any:
 
 def check_classes(estimator: Any, y: Any, rows: Any) -> tuple[NDArray[Any], Indices]:
     """Return the sorted classes, and each row's index among them."""
-    y = validate_data(estimator, y=y, reset=False)
+    if y is None:
+        name = type(estimator).__name__
+        raise ValueError(f"{name} requires y to be passed, but the target y is None")
+    y = check_array(y, ensure_2d=False, dtype=None, input_name="y")
     y = column_or_1d(y, warn=True)
     check_consistent_length(rows, y)
     check_classification_targets(y)
