@@ -4,7 +4,8 @@ Everything here builds a task graph, which the active scheduler runs.
 """
 
 from collections.abc import Callable
-from functools import cached_property, reduce
+from copy import deepcopy
+from functools import cached_property, partial, reduce
 from typing import Any, TypeVar
 
 import dask
@@ -40,7 +41,9 @@ class Partitions:
             self._data = data.rechunk({1: -1})
             self._known = self._data.chunks[0]
         else:
-            self.header = dask.dataframe.utils.make_meta(data)
+            from dask.dataframe.utils import make_meta  # needs pandas
+
+            self.header = make_meta(data)
             self._data = data
             self._known = (np.nan,) * len(self._blocks)
         self._weights = weights
@@ -51,18 +54,19 @@ class Partitions:
         return _blocks_of(self._data)
 
     @cached_property
-    def _parts(self) -> list[tuple[Delayed, Delayed | None, int]]:
-        """The rows, weights and first row's number of each partition with rows."""
+    def _parts(self) -> list[tuple[int, Delayed, Any, int]]:
+        """The number, rows, weights and first row's number of each that has rows."""
         lengths = self._known
         if np.isnan(lengths).any():
             lengths = dask.compute(*map(dask.delayed(len), self._blocks))
         if not sum(lengths):
             raise ValueError("data is empty, but at least one row was expected")
-        blocks = [b for b, n in zip(self._blocks, lengths, strict=True) if n]
+        numbers = np.flatnonzero(lengths).tolist()
+        blocks = [self._blocks[number] for number in numbers]
         lengths = tuple(filter(None, lengths))
         starts = np.cumsum([0, *lengths[:-1]]).tolist()
         weights = _aligned(self._weights, lengths)
-        return list(zip(blocks, weights, starts, strict=True))
+        return list(zip(numbers, blocks, weights, starts, strict=True))
 
     def reduce(
         self,
@@ -71,21 +75,18 @@ class Partitions:
         *args: Any,
     ) -> Result:
         """Merge ``work(part, *args)`` over the partitions, as a tree."""
-        job = _shared(self._open, work, args)
-        results = [
-            dask.delayed(_run)(job, number, *part)
-            for number, part in enumerate(self._parts)
-        ]
+        job = self._share(work, args)
+        results = [dask.delayed(_run)(job, *part) for part in self._parts]
         while len(results) > 1:
             results = [
                 dask.delayed(reduce)(merge, results[group])
                 for group in parallel.slices(len(results), _FAN_IN)
             ]
-        return results[0].compute(optimize_graph=False)
+        return _received(results[0].compute(optimize_graph=False))
 
     def map(self, work: Callable[..., Data], like: Data, *args: Any) -> da.Array:
         """Return the lazy array that has ``work(part, *args)`` for each partition."""
-        job = _shared(self._open, work, args)
+        job = self._share(work, args)
         pieces = [
             da.from_delayed(
                 dask.delayed(_run_unless_empty)(job, number, block, like),
@@ -98,29 +99,36 @@ class Partitions:
         ]
         return da.concatenate(pieces)
 
+    def _share(self, work: Callable[..., Any], args: tuple[Any, ...]) -> Delayed:
+        """Return the job as one node of the graph, which goes once to each worker."""
+        return dask.delayed(partial(_job, self._open, work, args), traverse=False)
+
+
+def _job(open_part: Opener, work: Callable[..., Any], args: Any, *part: Any) -> Any:
+    return work(open_part(*part), *_received(args))
+
+
+def _received(value: Result) -> Result:
+    """Return a copy: arrays off the network may be misaligned or read-only."""
+    return deepcopy(value)
+
 
 def _blocks_of(collection: Any) -> list[Delayed]:
     return list(np.ravel(collection.to_delayed()))
 
 
-def _shared(*job: Any) -> Delayed:
-    """Return one node of the graph, so that the job is sent once to each worker."""
-    return dask.delayed(_Job(*job), traverse=False)
-
-
-class _Job:
-    def __init__(self, open_part: Opener, work: Callable[..., Any], args: Any) -> None:
-        self.open_part, self.work, self.args = open_part, work, args
-
-
-def _run(job: _Job, number: int, rows: Any, weights: Any, start: int) -> Any:
+def _run(
+    job: Callable[..., Any], number: int, rows: Any, weights: Any, start: int
+) -> Any:
     try:
-        return job.work(job.open_part(rows, weights, start), *job.args)
+        return job(rows, weights, start)
     except ValueError as error:
-        raise ValueError(f"in a partition of the Dask data: {error}") from error
+        raise ValueError(f"in partition {number} of the Dask data: {error}") from error
 
 
-def _run_unless_empty(job: _Job, number: int, rows: Any, like: Data) -> Data:
+def _run_unless_empty(
+    job: Callable[..., Any], number: int, rows: Any, like: Data
+) -> Data:
     return _run(job, number, rows, None, 0) if len(rows) else like
 
 

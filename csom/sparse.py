@@ -21,8 +21,11 @@ def check_matrix(matrix: Any) -> Csr:
     """Return a CSR matrix as kernels read it; its arrays are shared if they can be."""
     dtype = np.float32 if matrix.dtype == np.float32 else np.float64
     arrays = [
-        np.require(matrix.data, dtype, "CA"),
-        *(np.require(array, None, "CA") for array in (matrix.indices, matrix.indptr)),
+        np.require(matrix.data, dtype, ["C", "A"]),
+        *(
+            np.require(array, None, ["C", "A"])
+            for array in (matrix.indices, matrix.indptr)
+        ),
     ]
     matrix = type(matrix)(tuple(arrays), matrix.shape)
     matrix.check_format(full_check=True)
@@ -116,7 +119,7 @@ def _settle(units: Floats, found: Matches, doubtful: Indices) -> None:
         matrix: Csr = found.rows[numbers]
         for exact in search.match(units, matrix.toarray(), Distance(), **wanted):
             for rough, array in zip(found[2:], exact[2:], strict=True):
-                if rough is not None:
+                if rough is not None and array is not None:
                     rough[numbers[exact.span]] = array
 
 

@@ -1,7 +1,8 @@
-"""The input checking that all estimators share."""
+"""The input checking and the care round a fit that all estimators share."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
+from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
 from csom.validation import Floats, Indices, as_plain, as_real
 
@@ -79,3 +81,13 @@ def restoring(estimator: Any) -> Iterator[None]:
         vars(estimator).clear()
         vars(estimator).update(saved)
         raise
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """Hold BLAS to one thread: its others would spin on, in the way of csom's."""
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()

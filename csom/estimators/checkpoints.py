@@ -32,8 +32,8 @@ def write(path: Path, model: Any, data: Survey) -> None:
     model.save(path)
 
 
-def read(path: Path, model: Any, data: Survey) -> dict[str, Any]:
-    """Return the attributes to resume with, if the file is of this very fit."""
+def resume(path: Path, model: Any, data: Survey) -> None:
+    """Give the model the progress in the file, if that is of this very fit."""
     saved = storage.load(path)
     advice = "delete it or choose another path to start afresh"
     if type(saved) is not type(model) or not hasattr(saved, "_fingerprint"):
@@ -49,9 +49,9 @@ def read(path: Path, model: Any, data: Survey) -> dict[str, Any]:
                 f"the checkpoint {path} has {name}={before!r}, not {value!r}; {advice}"
             )
     old, new = saved._fingerprint, _fingerprint(data)
-    if old.shape != new.shape or (abs(old - new) > 1e-10 * abs(new).max(axis=0)).any():
+    if old.shape != new.shape or not np.all(abs(old - new) <= 1e-10 * abs(old).max(0)):
         raise ValueError(f"the checkpoint {path} is for other data; {advice}")
-    return {name: getattr(saved, name) for name in _PROGRESS}
+    vars(model).update({name: getattr(saved, name) for name in _PROGRESS})
 
 
 def _fingerprint(data: Survey) -> Any:

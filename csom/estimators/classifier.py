@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from csom.estimators import queries
 from csom.estimators.base import check_classes, restoring
-from csom.estimators.map import BaseSOM
+from csom.estimators.fitting import BaseSOM
 from csom.estimators.parts import Part, as_source
 from csom.validation import Data, Floats
 

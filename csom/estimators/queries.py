@@ -10,10 +10,13 @@ from csom.grid import Grid
 from csom.search import Matches
 from csom.validation import Data, Floats, Indices
 
+#: What `winners` gives for no rows.
+NO_WINNERS = np.empty(0, np.intp)
 
-def winners(part: Part, units: Floats, missing: bool | None = None) -> Indices:
+
+def winners(part: Part, units: Floats) -> Indices:
     """Return each row's unit."""
-    return search.collect_winners(part.match(units, missing), part.n_rows)
+    return search.collect_winners(part.match(units), part.n_rows)
 
 
 def look_up(part: Part, units: Floats, table: Data) -> Data:
@@ -67,8 +70,3 @@ def error_sums(
             sums[1] += weight[~grid.are_adjacent(found.winners, found.seconds)].sum()
         sums[2] += weight.sum()
     return sums
-
-
-def hits(part: Part, units: Floats, missing: bool) -> Data:
-    """Return the weight of the rows that each unit wins."""
-    return np.bincount(winners(part, units, missing), part.weights, len(units))

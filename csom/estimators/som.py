@@ -7,7 +7,7 @@ import numpy as np
 
 from csom.estimators import queries
 from csom.estimators.base import restoring
-from csom.estimators.map import BaseSOM
+from csom.estimators.fitting import BaseSOM
 from csom.estimators.parts import as_source, is_dask
 from csom.validation import Floats, Indices
 
@@ -62,8 +62,8 @@ class SOM(BaseSOM):
     hits_ : ndarray of shape (nx, ny)
         The weight of the training rows that each unit wins.
     history_ : dict of ndarray
-        The "quantization_error" and "topographic_error" after each epoch. From 5,000
-        rows on, they are measured on an evenly spaced sample of at least 2,500.
+        The "quantization_error" and "topographic_error" after each epoch. From 11,000
+        dense rows on, they are measured on an evenly spaced sample of 1,000 or more.
     n_iter_ : int
         How many epochs, or calls of `partial_fit`, have run.
     n_features_in_ : int

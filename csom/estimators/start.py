@@ -1,13 +1,14 @@
 """A first look at the data, and the weights that a fit starts from."""
 
-from functools import cache, partial
+import operator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import issparse
-from threadpoolctl import ThreadpoolController
 
 from csom import parallel, search
+from csom.estimators.base import one_blas_thread
 from csom.estimators.parts import Part, Source
 from csom.grid import Grid
 from csom.search import Matches
@@ -85,10 +86,11 @@ def principal_plane(source: Source, data: Survey, grid: Grid) -> Floats:
     """Return units spread over the plane of the data's two principal axes."""
     # Scaled, so that squares neither overflow nor vanish.
     scale = search.scale_for((data.high / 2 - data.low / 2).max())
-    scatter = partial(source.reduce, _scatter, np.add, data.mean, scale, data.missing)
+    scatter = partial(
+        source.reduce, _scatter, operator.add, data.mean, scale, data.missing
+    )
     n_features = len(data.mean)
-    # BLAS threads go on spinning after a call, and would slow the first epochs.
-    with _thread_pools().limit(limits=1, user_api="blas"):
+    with one_blas_thread():
         times = scatter(None).dot if data.dense and n_features <= _NARROW else scatter
         axes = initialization.leading_axes(times, n_features)
     axes /= scale * np.sqrt(data.weight)
@@ -99,11 +101,6 @@ def principal_plane(source: Source, data: Survey, grid: Grid) -> Floats:
         axes = axes[::-1]
     axes[np.equal(sides, 1)] = 0
     return initialization.plane(sides, data.mean, axes).reshape(grid.n_units, -1)
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
 
 
 def _scatter(
@@ -134,7 +131,7 @@ def random_rows(source: Source, data: Survey, grid: Grid, seed: int) -> Floats:
     numbers = np.random.default_rng(seed).choice(
         data.n_rows, grid.n_units, replace=grid.n_units > data.n_rows
     )
-    units = source.reduce(_rows_numbered, np.add, numbers)
+    units = source.reduce(_rows_numbered, operator.add, numbers)
     return np.where(np.isnan(units), data.mean, units)
 
 

@@ -1,16 +1,20 @@
 """The epochs of a fit, on any source of rows."""
 
 import math
-from typing import NamedTuple
+import operator
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import issparse
 
+from csom import search
 from csom.estimators import queries
 from csom.estimators.parts import Part, Source, metric
 from csom.estimators.start import Survey
 from csom.grid import Grid
 from csom.neighborhoods import Neighborhood, smooth
+from csom.search import Matches
 from csom.som import batch
 from csom.som.guard import guarded
 from csom.som.online import Steps, train_online
@@ -20,8 +24,11 @@ from csom.validation import Floats, Indices, is_readable
 _ORDERING = 0.8
 #: The last learning rate, as a share of the first.
 _LAST_RATE = 0.05
-#: From twice this many rows on, the history is measured on a sample.
-_WATCHED_ROWS = 2_500
+#: The history watches every so-manieth dense row, if that leaves it a thousand.
+#: Primes, so that rows that come in a cycle are all seen.
+_WATCHING_STEPS = (11, 23, 47, 97)
+#: A narrower neighbourhood holds the winner alone, too, and its square may vanish.
+_LEAST_SIGMA = 0.01
 #: In a stream, an epoch lasts for at least this many rows to a unit.
 _ROWS_PER_UNIT = 2
 
@@ -41,7 +48,8 @@ class Schedule(NamedTuple):
 
     def sigma(self, clock: Floats | float) -> Floats:
         done = np.minimum(clock / self.n_ordering, 1) if self.n_ordering else clock**0
-        return self.first_sigma * (self.last_sigma / self.first_sigma) ** done
+        sigma = self.first_sigma ** (1 - done) * self.last_sigma**done
+        return np.maximum(sigma, _LEAST_SIGMA)
 
     def rate(self, clock: Floats) -> Floats:
         return self.first_rate * _LAST_RATE ** np.minimum(clock / self.n_epochs, 1)
@@ -65,12 +73,21 @@ class Trainer(NamedTuple):
 
     def errors(self, units: Floats) -> Floats:
         """Return the error sums of the rows that the history watches."""
-        return self.source.reduce(_watch, np.add, units, *self._settings)
+        return self.source.reduce(_watch, operator.add, units, *self._settings)
 
     @property
     def _settings(self) -> tuple[Grid, bool, int]:
-        step = max(1, self.data.n_rows // _WATCHED_ROWS)
+        # The search of sparse rows finds both errors at no cost.
+        most = self.data.n_rows // 1000 if self.data.dense else 0
+        step = max((step for step in _WATCHING_STEPS if step <= most), default=1)
         return self.neighborhood.grid, self.data.missing, step
+
+    def label(self, units: Floats) -> tuple[Any, Floats, Floats]:
+        """Return each row's unit, the weight that each unit wins, and the `errors`."""
+        if isinstance(self.source, Part):
+            return _label(self.source, units, *self._settings)
+        lazy = self.source.map(queries.winners, queries.NO_WINNERS, units)
+        return lazy, *self.source.reduce(_count, _add, units, *self._settings)
 
     def batch_epoch(
         self, units: Floats, clock: float, memory: Floats | None = None
@@ -137,15 +154,31 @@ def _watch(part: Part, units: Floats, grid: Grid, missing: bool, step: int) -> F
     return queries.errors(part.every(step), units, grid, missing)
 
 
+def _search(
+    part: Part, units: Floats, grid: Grid, missing: bool, step: int
+) -> tuple[Iterable[Matches], Floats]:
+    """Return the matches of all rows, and the error sums of the watched ones."""
+    if step > 1:
+        return part.match(units, missing), _watch(part, units, grid, missing, step)
+    matches = list(part.match(units, missing, seconds=True, lengths=True))
+    return matches, queries.error_sums(matches, part.weights, grid)
+
+
 def _tally(
     part: Part, units: Floats, grid: Grid, missing: bool, step: int
 ) -> tuple[Floats, Floats]:
-    if step > 1:
-        totals = part.sum_by_winner(part.match(units, missing), units.shape, missing)
-        return totals, _watch(part, units, grid, missing, step)
-    matches = list(part.match(units, missing, seconds=True, lengths=True))
-    totals = part.sum_by_winner(matches, units.shape, missing)
-    return totals, queries.error_sums(matches, part.weights, grid)
+    matches, errors = _search(part, units, grid, missing, step)
+    return part.sum_by_winner(matches, units.shape, missing), errors
+
+
+def _label(part: Part, units: Floats, *settings: Any) -> tuple[Indices, Floats, Floats]:
+    matches, errors = _search(part, units, *settings)
+    labels = search.collect_winners(iter(matches), part.n_rows)
+    return labels, np.bincount(labels, part.weights, len(units)).astype(float), errors
+
+
+def _count(part: Part, units: Floats, *settings: Any) -> tuple[Floats, Floats]:
+    return _label(part, units, *settings)[1:]
 
 
 def _add(a: tuple[Floats, Floats], b: tuple[Floats, Floats]) -> tuple[Floats, Floats]:

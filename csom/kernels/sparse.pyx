@@ -19,7 +19,7 @@ ctypedef fused value:
     float
 
 cdef enum:
-    LANES = 16
+    LANES = 32
     RANKS = 3
 
 #: How many units share a tile.
@@ -47,14 +47,19 @@ def pack_tile(const double[:, ::1] units, double[:, ::1] tile, double[::1] norms
             norms[lane] = squares[lane]
 
 
-cdef inline void enter(
-    double* scores, Py_ssize_t* units, double score, Py_ssize_t unit
+cdef void enter(
+    double* scores, Py_ssize_t* units, const double* ranking, Py_ssize_t first_unit
 ) noexcept nogil:
-    cdef Py_ssize_t rank = RANKS - 1
-    while rank > 0 and score < scores[rank - 1]:
-        scores[rank], units[rank] = scores[rank - 1], units[rank - 1]
-        rank -= 1
-    scores[rank], units[rank] = score, unit
+    # Merge the scores of a tile into a row's sorted ranks.
+    cdef Py_ssize_t lane, rank
+    for lane in range(LANES):
+        if not ranking[lane] < scores[RANKS - 1]:
+            continue
+        rank = RANKS - 1
+        while rank > 0 and ranking[lane] < scores[rank - 1]:
+            scores[rank], units[rank] = scores[rank - 1], units[rank - 1]
+            rank -= 1
+        scores[rank], units[rank] = ranking[lane], first_unit + lane
 
 
 def rank_units(
@@ -72,9 +77,9 @@ def rank_units(
     require(scores.shape[1] == units.shape[1] == RANKS)
     require(tiles.shape[2] == norms.shape[1] == LANES)
     require(tiles.shape[0] == norms.shape[0])
-    cdef double[LANES] products
+    cdef double[LANES] products, ranking
     cdef const double* weights
-    cdef double x, score
+    cdef double x
     scores[...] = INFINITY
     units[...] = -1
     with nogil:
@@ -84,12 +89,13 @@ def rank_units(
                     products[lane] = 0
                 for cell in range(edges[row], edges[row + 1]):
                     x, weights = values[cell], &tiles[tile, columns[cell], 0]
+                    if x == 0:  # This also keeps compilers from merging two cells.
+                        continue
                     for lane in range(LANES):
                         products[lane] += x * weights[lane]
                 for lane in range(LANES):
-                    score = norms[tile, lane] - 2 * products[lane]
-                    if score < scores[row, RANKS - 1]:
-                        enter(&scores[row, 0], &units[row, 0], score, tile * LANES + lane)
+                    ranking[lane] = norms[tile, lane] - 2 * products[lane]
+                enter(&scores[row, 0], &units[row, 0], ranking, tile * LANES)
 
 
 def squared_norms(const value[::1] values, const index[::1] edges, double[::1] out):
