@@ -139,7 +139,7 @@ def initial_omega(cost: Cost, rank: int, rng: np.random.Generator) -> Floats:
 
     Below full rank, it is on the directions in which the class means differ most.
     """
-    varying = cost.rows.any(axis=0)
+    varying = np.ptp(cost.rows, axis=0) > 0
     if not varying.any():
         varying[:] = True
     if rank == len(varying):

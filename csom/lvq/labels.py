@@ -14,7 +14,8 @@ def encode(values: Any, n_rows: int, name: str = "labels") -> tuple[Labels, Indi
     """Return the sorted classes, and the place among them of each row's label."""
     labels = _as_vector(values, n_rows, name)
     if labels.dtype.kind != "O":
-        classes, codes = np.unique(labels, return_inverse=True)
+        classes = np.unique(labels)
+        codes = np.searchsorted(classes, labels)
         _reject_missing(classes != classes, codes, name)
         return classes, codes
     # Sorting objects is slow, so only the distinct ones are sorted.

@@ -13,7 +13,7 @@ from csom.kernels.lvq import Method
 from csom.lvq import nearest, training
 from csom.lvq.labels import Labels, encode, find, owners_of, recode, show
 from csom.lvq.start import Allocation, Start, as_generator
-from csom.lvq.training import Codebook, Extent, Rule
+from csom.lvq.training import Rule
 from csom.progress import Progress
 from csom.schedules import Decay
 from csom.storage import Saveable
@@ -162,18 +162,8 @@ class LVQ(Saveable):
         start = self._allocation().start(rows, labels, rng)
         n_steps = self._count_steps(len(start.prototypes))
         own_rates = np.full(len(start.prototypes), rule.rate)
-        codebook, extent = self._adopt(start, own_rates, start.prototypes, *corners)
-        training.train(
-            codebook,
-            rule,
-            extent,
-            rows,
-            start.codes,
-            lambda steps: rng.integers(len(rows), size=len(steps)),
-            n_steps,
-            Progress(n_steps, self.verbose),
-        )
-        return self
+        seen = [start.prototypes, *corners]
+        return self._train(rule, start, own_rates, seen, rows, n_steps, rng)
 
     def partial_fit(
         self, data: ArrayLike, labels: ArrayLike, classes: ArrayLike | None = None
@@ -198,12 +188,12 @@ class LVQ(Saveable):
             prototypes, rows = self._check(data)
             codes = recode(*encode(labels, len(rows)), self.classes_)
             start = Start(prototypes.copy(), self._owners(), self.classes_, codes)
-            own_rates, seen = np.minimum(self._own_rates, rule.rate), self._box
+            own_rates, earlier = self._carry_rates(rule.rate), self._box
         else:
             rows = check_data(data, None)
             rng = as_generator(self.random_state)
             start = self._allocation().start(rows, labels, rng)
-            own_rates, seen = np.full(len(start.owners), rule.rate), start.prototypes
+            own_rates, earlier = np.full(len(start.owners), rule.rate), start.prototypes
         if classes is not None:
             absent = np.ravel(classes)[find(np.ravel(classes), start.classes) < 0]
             if len(absent):
@@ -211,18 +201,8 @@ class LVQ(Saveable):
                     f"class {show(absent)} has no prototype; put a row of every "
                     "class in the first batch, or give initial_prototypes"
                 )
-        codebook, extent = self._adopt(start, own_rates, seen, *check_cells(rows))
-        training.train(
-            codebook,
-            rule,
-            extent,
-            rows,
-            start.codes,
-            lambda steps: steps,
-            len(rows),
-            Progress(len(rows), self.verbose),
-        )
-        return self
+        seen = [earlier, *check_cells(rows)]
+        return self._train(rule, start, own_rates, seen, rows, len(rows), None)
 
     def winners(self, data: ArrayLike) -> Indices:
         """Return the index of each row's nearest prototype; the first, in a tie."""
@@ -289,15 +269,31 @@ class LVQ(Saveable):
             return STEPS_PER_PROTOTYPE * n_prototypes
         return check_count(self.n_iter, "n_iter")
 
-    def _adopt(
-        self, start: Start, own_rates: Floats, *seen: Floats
-    ) -> tuple[Codebook, Extent]:
-        """Become `start`, and return what to train and how far a push reaches."""
-        extent = training.enclose(list(seen), nearest.minkowski(self.p))
+    def _train(
+        self,
+        rule: Rule,
+        start: Start,
+        own_rates: Floats,
+        seen: list[Floats],
+        rows: Data,
+        n_steps: int,
+        rng: np.random.Generator | None,
+    ) -> Self:
+        """Become `start`, once nothing more can be refused, and train in place."""
+        extent = training.enclose(seen, rule.distance)
+        progress = Progress(n_steps, self.verbose)
         self.prototypes_, self.classes_ = start.prototypes, start.classes
         self.prototype_labels_ = start.classes[start.owners]
         self._own_rates, self._box = own_rates, extent.corners
-        return Codebook(start.prototypes, start.owners, own_rates), extent
+        training.train(start, own_rates, rule, extent, rows, n_steps, rng, progress)
+        return self
+
+    def _carry_rates(self, ceiling: float) -> Floats:
+        """Return OLVQ1's rates; a program may have changed what they belong to."""
+        rates = np.asarray(self._own_rates, dtype=np.float64)
+        if rates.shape != (len(self.prototypes_),):
+            return np.full(len(self.prototypes_), ceiling)
+        return np.where((rates > 0) & (rates < ceiling), rates, ceiling)
 
     def _owners(self) -> Indices:
         return owners_of(self.prototype_labels_, len(self.prototypes_), self.classes_)

@@ -60,7 +60,7 @@ class Allocation(NamedTuple):
         self.check()
         classes, codes = encode(labels, len(data))
         if self.initial_prototypes is not None:
-            prototypes, known, owners = _read_initial(*self.initial_prototypes, data)
+            prototypes, known, owners = _read_initial(data, *self.initial_prototypes)
             return Start(prototypes, owners, known, recode(classes, codes, known))
         if self.n_prototypes is not None:
             counts = _share_out(int(self.n_prototypes), np.bincount(codes))
@@ -93,7 +93,7 @@ def as_generator(random_state: Any) -> np.random.Generator:
 
 
 def _read_initial(
-    vectors: Any, labels: Any, data: Data
+    data: Data, vectors: Any, labels: Any
 ) -> tuple[Floats, Labels, Indices]:
     try:
         prototypes = as_plain(check_data(vectors, data.shape[1])).copy()

@@ -9,9 +9,10 @@ from csom import parallel, search
 from csom.kernels import lvq
 from csom.kernels.distance import Metric
 from csom.kernels.lvq import Method
+from csom.lvq.start import Start
 from csom.schedules import Decay
 from csom.search import Distance
-from csom.validation import Data, Floats, Indices, as_plain
+from csom.validation import Data, Floats, as_plain
 
 # The samples of a stretch of steps are copied, and should stay in the cache.
 _CELLS_AT_ONCE = 2**17
@@ -26,14 +27,6 @@ class Rule(NamedTuple):
     decay: Decay
     window: float
     epsilon: float
-
-
-class Codebook(NamedTuple):
-    """What training changes in place, and the class number of each prototype."""
-
-    prototypes: Floats
-    owners: Indices
-    own_rates: Floats
 
 
 class Extent(NamedTuple):
@@ -60,32 +53,35 @@ def enclose(points: list[Floats], distance: Distance) -> Extent:
 
 
 def train(
-    codebook: Codebook,
+    start: Start,
+    own_rates: Floats,
     rule: Rule,
     extent: Extent,
     data: Data,
-    codes: Indices,
-    choose: Callable[[Indices], Indices],
     n_steps: int,
+    rng: np.random.Generator | None,
     progress: Callable[[int], object],
 ) -> None:
-    """Take `n_steps` steps, of which those numbered `t` learn the rows ``choose(t)``.
+    """Train the prototypes of `start`, and OLVQ1's `own_rates`, in place.
 
-    No row pushes a prototype that is farther from it than the extent's diagonal.
+    The rows are drawn by `rng`, or without one taken in order. No row pushes a
+    prototype that is farther from it than the extent's diagonal.
     """
-    n_prototypes, n_features = codebook.prototypes.shape
+    n_prototypes, n_features = start.prototypes.shape
     step_cost = 50 + 0.5 * (n_prototypes + 16) * (n_features + 4)
     if rule.distance.metric == Metric.MINKOWSKI:
         step_cost *= 40
     stretch = min(int(parallel.RESPONSIVE / step_cost), _CELLS_AT_ONCE // n_features)
     stretch = max(stretch, 1)
-    for start in range(0, n_steps, stretch):
-        steps = np.arange(start, min(start + stretch, n_steps))
-        rows = choose(steps)
+    for first in range(0, n_steps, stretch):
+        steps = np.arange(first, min(first + stretch, n_steps))
+        rows = steps if rng is None else rng.integers(len(data), size=len(steps))
         lvq.train(
-            *codebook,
+            start.prototypes,
+            start.owners,
+            own_rates,
             as_plain(data[rows]),
-            codes[rows],
+            start.codes[rows],
             rule.decay(rule.rate, steps, n_steps),
             rule.method,
             *rule.distance,
@@ -94,4 +90,4 @@ def train(
             extent.corners[0],
             extent.diagonal,
         )
-        progress(start + len(steps))
+        progress(first + len(steps))
