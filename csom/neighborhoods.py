@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from csom import parallel
 from csom.grid import Grid
 from csom.kernels import neighborhood as kernel
-from csom.kernels.batch import mix
+from csom.kernels.batch import MIX_WIDTH, mix
 from csom.kernels.neighborhood import Shape
 from csom.validation import Floats, Indices
 
@@ -16,6 +17,7 @@ from csom.validation import Floats, Indices
 Influences = Callable[[Indices, float], Floats]
 
 _SEPARABLE = (Shape.GAUSSIAN, Shape.BOX, Shape.PYRAMID)
+_MIX_COST = 0.1  # nanoseconds a term
 
 
 @dataclass(frozen=True)
@@ -55,47 +57,59 @@ def smooth(totals: Floats, influences: Influences, sigma: float) -> Floats:
         if grid.nx**2 + grid.ny**2 <= 16 * grid.n_units:
             return _smooth_by_axis(totals, influences, sigma)
 
-    smoothed = np.zeros_like(totals)
+    sources = _widened(totals)[np.newaxis]
+    smoothed = np.zeros_like(sources)
     occupied = np.flatnonzero(totals.any(axis=1))
     for part in parallel.slices(len(occupied), winners_at_once(len(totals))):
-        table = influences(occupied[part], sigma).T
-        _mix(table, totals[np.newaxis, occupied[part]], smoothed[np.newaxis])
-    return smoothed
+        table = influences(occupied[part], sigma).T.copy()
+        cost = _MIX_COST * smoothed.size * table.shape[1]
+        parallel.run_all(
+            partial(_mix_units, table, sources.take(occupied[part], 1), smoothed),
+            parallel.shares(len(table), cost),
+            cost,
+        )
+    return np.ascontiguousarray(smoothed[0, :, : totals.shape[1]])
+
+
+def _mix_units(table: Floats, sources: Floats, targets: Floats, units: slice) -> None:
+    mix(table[units], sources, targets[:, units])
 
 
 def _smooth_by_axis(totals: Floats, neighborhood: Neighborhood, sigma: float) -> Floats:
     nx, ny = neighborhood.grid[:2]
     own_x, shifted_x, along_y = kernel.axis_tables(neighborhood.spec, sigma)
-    sources = totals.reshape(nx, ny, -1)
-    smoothed = np.zeros_like(sources)
+    # For each set of winners' rows: the rows that they reach, by which table.
     if shifted_x is None:
         plan = [(slice(None), [(slice(None), own_x)])]
     else:
         left, right = slice((ny - 1) % 2, None, 2), slice(ny % 2, None, 2)
         plan = [
             (left, [(left, own_x), (right, shifted_x)]),
-            (right, [(right, own_x), (left, shifted_x.T)]),
+            (right, [(right, own_x), (left, shifted_x.T.copy())]),
         ]
-    for winner_rows, passes in plan:
-        halfway = np.zeros_like(sources)
-        _mix(along_y[:, winner_rows], sources[:, winner_rows], halfway)
-        for rows, table in passes:
-            _mix(
-                table, halfway[:, rows].swapaxes(0, 1), smoothed[:, rows].swapaxes(0, 1)
-            )
-    return smoothed.reshape(totals.shape)
+
+    result = np.empty(totals.shape)
+
+    def smooth_columns(columns: slice) -> None:
+        sources = _widened(totals[:, columns]).reshape(nx, ny, -1)
+        smoothed = np.zeros_like(sources)
+        for winners, passes in plan:
+            halfway = np.zeros_like(sources)
+            mix(np.ascontiguousarray(along_y[:, winners]), sources[:, winners], halfway)
+            for rows, table in passes:
+                mix(table, halfway.swapaxes(0, 1)[rows], smoothed.swapaxes(0, 1)[rows])
+        width = columns.stop - columns.start
+        result[:, columns] = smoothed.reshape(nx * ny, -1)[:, :width]
+
+    # A few columns at a time stay in cache through both passes.
+    parts = parallel.slices(totals.shape[1], MIX_WIDTH * (2**11 // len(totals) + 1))
+    parallel.run_all(smooth_columns, parts, _MIX_COST * totals.size * (nx + ny))
+    return result
 
 
-def _mix(table: Floats, sources: Floats, targets: Floats) -> None:
-    """Do ``targets += table @ sources``, sharing out the longer of its first axes."""
-    table = np.ascontiguousarray(table)
-    cost = 0.1 * targets.size * table.shape[1]
-
-    def work(part: slice) -> None:
-        if len(targets) > 1:
-            mix(table, sources[part], targets[part])
-        else:
-            mix(table[part], sources, targets[:, part])
-
-    length = len(targets) if len(targets) > 1 else len(table)
-    parallel.run_all(work, parallel.shares(length, cost), cost)
+def _widened(columns: Floats) -> Floats:
+    """Return a copy, filled up with zeros to a width that `mix` takes."""
+    n_rows, width = columns.shape
+    wide = np.zeros((n_rows, width + -width % MIX_WIDTH))
+    wide[:, :width] = columns
+    return wide

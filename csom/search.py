@@ -16,7 +16,6 @@ from csom.validation import Data, Floats, Indices, readable, reject_row, rows_at
 
 # Blocks depend on the data's shape alone, and so do sums over them.
 _BLOCK_ROWS = 2**18
-_TASK_ROWS = 2**15
 _MAX_SCREENED_FEATURES = 100_000
 
 
@@ -56,6 +55,9 @@ def match(
     cost_per_row = 10 + 0.04 * len(units) * (units.shape[1] + 5)
     if distance.metric == Metric.MINKOWSKI:
         cost_per_row *= 500
+    # A task reads its rows twice, so they should fit in cache; but it also needs
+    # several packs of rows for each group of units.
+    task_rows = max(2**18 // (units.shape[1] + 4), 100 * math.isqrt(len(units)))
     for span, rows in blocks(data):
         n_rows = len(rows)
         found = Matches(
@@ -69,7 +71,7 @@ def match(
         cancelled = bytearray(1)
         parallel.run_all(
             partial(_search_part, search, found, cancelled),
-            parallel.shares(n_rows, cost, _TASK_ROWS * cost_per_row),
+            parallel.shares(n_rows, cost, task_rows * cost_per_row),
             cost,
             cancelled,
         )
@@ -81,7 +83,7 @@ def match(
 
 def blocks(data: Data) -> Iterator[tuple[slice, Data]]:
     """Yield `data` in pieces that kernels can read, each with its place."""
-    for span in parallel.slices(len(data), min(_BLOCK_ROWS, 4 * rows_at_once(data))):
+    for span in parallel.slices(len(data), min(_BLOCK_ROWS, 8 * rows_at_once(data))):
         yield span, readable(data[span])
 
 
@@ -147,6 +149,17 @@ def _choose_kernel(
     return partial(bmu.search, units, *distance)
 
 
+def _group(points: Floats) -> tuple[Indices, Indices]:
+    """Return an order of the points, and the edges of compact groups within it."""
+    n_groups = round(1.2 * math.sqrt(len(points)))
+    spaced = np.linspace(0, len(points) - 1, min(len(points), 6 * n_groups))
+    pool = points[spaced.astype(np.intp)]
+    seeds = pool[groups.far_apart(pool, n_groups)]
+    homes = collect_winners(match(seeds, points, Distance()), len(points))
+    sizes = np.bincount(homes)
+    return np.argsort(homes, kind="stable"), np.cumsum([0, *sizes[sizes > 0]])
+
+
 def _build_screen(units: Floats, n_rows: int, metric: Metric) -> Screen | None:
     """Return None for units so large, small or alike that float32 cannot hold them."""
     points, shortest = units, 0.0
@@ -162,9 +175,9 @@ def _build_screen(units: Floats, n_rows: int, metric: Metric) -> Screen | None:
         return None
     centre = low / 2 + high / 2
 
-    n_units, n_features = units.shape
-    if n_rows >= 500 and n_units * (n_features + 5) > 2000:
-        order, edges = groups.partition(points, round(1.2 * math.sqrt(n_units)))
+    n_units = len(units)
+    if n_rows >= 500 and n_units > 150:
+        order, edges = _group(points)
         # A masked distance is at most the Euclidean one.
         radial = (
             Metric.EUCLIDEAN if metric in (Metric.COSINE, Metric.MASKED) else metric

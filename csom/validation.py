@@ -22,7 +22,7 @@ Choice = TypeVar("Choice")
 MAX_UNITS = 2**30
 MAX_STEPS = 2**53
 _READABLE = (np.dtype(np.float64), np.dtype(np.float32), np.dtype(np.uint8))
-_CELLS_AT_ONCE = 2**22
+_CELLS_AT_ONCE = 2**20
 
 
 def warn(message: str) -> None:

@@ -1,5 +1,9 @@
+from csom.kernels.neighborhood import _Spec
 from csom.validation import Data, Floats, Indices
 
+MIX_WIDTH: int
+
+def blend(units: Floats, totals: Floats, rate: float, floor: float) -> None: ...
 def accumulate(
     data: Data,
     winners: Indices,
@@ -8,5 +12,13 @@ def accumulate(
     n_features: int,
     start: int,
     stop: int,
+) -> None: ...
+def spread_rows(
+    data: Data,
+    winners: Indices,
+    spec: _Spec,
+    sigma: float,
+    chosen: Data,
+    totals: Floats,
 ) -> None: ...
 def mix(table: Floats, sources: Floats, targets: Floats) -> None: ...

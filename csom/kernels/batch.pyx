@@ -1,4 +1,4 @@
-"""The two halves of a batch epoch: sum the rows per winner, then smooth the sums.
+"""A batch epoch: sum the rows per winner, smooth the sums, and move the units.
 
 Every sum runs in a fixed order, so neither the thread count nor the instruction
 set can change it.
@@ -6,16 +6,16 @@ set can change it.
 
 cimport numpy as cnp
 
-from csom.kernels.rows cimport Rows, as_rows, read_row, require
+from csom.kernels.neighborhood cimport OVERRUN, Lattice, Span, as_lattice, spread
+from csom.kernels.rows cimport Rows, as_rows, copy_row, read_row, require
 from csom.kernels.scratch cimport allocate
 
 cnp.import_array()
 
-cdef extern from *:
-    enum: WIDTH "(CSOM_VECTOR_BYTES / 4)"
-
 cdef enum:
-    HEIGHT = 5
+    WIDTH = 16
+
+MIX_WIDTH = WIDTH
 
 
 def accumulate(
@@ -56,75 +56,117 @@ def accumulate(
                 total[n_features] += weight
 
 
+def spread_rows(
+    cnp.ndarray data, const Py_ssize_t[::1] winners, tuple spec not None, double sigma,
+    const unsigned char[::1] chosen, double[:, ::1] totals,
+):
+    """Add each row, times its winner's influence, to every chosen unit's `totals`.
+
+    This does the work of `accumulate` and `mix` together, at far greater cost.
+    """
+    cdef list owner = []
+    cdef Lattice lattice = as_lattice(spec, owner)
+    cdef Py_ssize_t n_units = lattice.nx * lattice.ny, n = totals.shape[1] - 1
+    cdef Rows rows = as_rows(data, n)
+    require(winners.shape[0] == rows.n_rows)
+    require(chosen.shape[0] == totals.shape[0] == n_units)
+    cdef double* gains = <double*> allocate(owner, n_units + OVERRUN, sizeof(double))
+    cdef double* sample = <double*> allocate(owner, n + 1, sizeof(double))
+    cdef double* total
+    cdef double gain
+    cdef Py_ssize_t row, unit, f
+    cdef Span span
+    sample[n] = 1
+    with nogil:
+        for row in range(rows.n_rows):
+            require(0 <= winners[row] < n_units)
+            span = spread(
+                &lattice, winners[row] // lattice.ny, winners[row] % lattice.ny, sigma,
+                1.0, 0.0, gains,
+            )
+            copy_row(&rows, row, sample)
+            for unit in range(span.start, span.stop):
+                gain, total = gains[unit], &totals[unit, 0]
+                if gain != 0 and chosen[unit]:
+                    for f in range(n + 1):
+                        total[f] += gain * sample[f]
+
+
 cdef inline void mix_block(
-    const double* table, Py_ssize_t n_sources, const double* sources,
-    Py_ssize_t source_stride, double* targets, Py_ssize_t target_stride,
-    Py_ssize_t height, Py_ssize_t width,
+    const double* first, const double* second, Span band, const double* sources,
+    Py_ssize_t stride, double* first_out, double* second_out,
 ) noexcept nogil:
-    cdef double[HEIGHT][WIDTH] sums
-    cdef Py_ssize_t source, k, lane
-    for k in range(height):
-        for lane in range(width):
-            sums[k][lane] = targets[k * target_stride + lane]
-    for source in range(n_sources):
-        for k in range(height):
-            for lane in range(width):
-                sums[k][lane] += table[k * n_sources + source] * sources[lane]
-        sources += source_stride
-    for k in range(height):
-        for lane in range(width):
-            targets[k * target_stride + lane] = sums[k][lane]
-
-
-cdef void mix_matrix(
-    const double* table, Py_ssize_t n_targets, Py_ssize_t n_sources,
-    const double* sources, Py_ssize_t source_stride,
-    double* targets, Py_ssize_t target_stride, Py_ssize_t n_columns,
-) noexcept nogil:
-    cdef Py_ssize_t column = 0, target, width, height
-    cdef const double* factors
-    cdef const double* source
-    cdef double* out
-    while column < n_columns:
-        width = WIDTH if column + WIDTH <= n_columns else 1
-        target = 0
-        while target < n_targets:
-            height = HEIGHT if target + HEIGHT <= n_targets else 1
-            factors, source = table + target * n_sources, sources + column
-            out = targets + target * target_stride + column
-            # Constant sizes, so that the sums stay in registers.
-            if width == WIDTH and height == HEIGHT:
-                mix_block(
-                    factors, n_sources, source, source_stride, out, target_stride,
-                    HEIGHT, WIDTH,
-                )
-            elif width == WIDTH:
-                mix_block(factors, n_sources, source, source_stride, out, 0, 1, WIDTH)
-            elif height == HEIGHT:
-                mix_block(
-                    factors, n_sources, source, source_stride, out, target_stride,
-                    HEIGHT, 1,
-                )
-            else:
-                mix_block(factors, n_sources, source, source_stride, out, 0, 1, 1)
-            target += height
-        column += width
+    # Two targets by WIDTH columns, whose sums stay in registers.
+    cdef double[2][WIDTH] sums
+    cdef Py_ssize_t source, lane
+    for lane in range(WIDTH):
+        sums[0][lane], sums[1][lane] = first_out[lane], second_out[lane]
+    for source in range(band.start, band.stop):
+        for lane in range(WIDTH):
+            sums[0][lane] += first[source] * sources[source * stride + lane]
+            sums[1][lane] += second[source] * sources[source * stride + lane]
+    for lane in range(WIDTH):
+        first_out[lane] = sums[0][lane]
+    for lane in range(WIDTH):
+        second_out[lane] = sums[1][lane]
 
 
 def mix(
     const double[:, ::1] table, const double[:, :, :] sources, double[:, :, :] targets
 ):
-    """Do `targets += table @ sources`; both must be contiguous in their last axis."""
-    cdef Py_ssize_t n_columns = sources.shape[2], k, size = sizeof(double)
+    """Do `targets += table @ sources`.
+
+    The last axis of both must be contiguous, and a multiple of `MIX_WIDTH` long.
+    """
+    cdef Py_ssize_t n_targets = table.shape[0], n_sources = table.shape[1]
+    cdef Py_ssize_t n_columns = sources.shape[2], size = sizeof(double), k, a, b, c
     require(sources.shape[0] == targets.shape[0] and n_columns == targets.shape[2])
-    require(table.shape[0] == targets.shape[1] and table.shape[1] == sources.shape[1])
-    require(n_columns == 1 or sources.strides[2] == targets.strides[2] == size)
-    if table.shape[0] * table.shape[1] * n_columns == 0:
+    require(n_targets == targets.shape[1] and n_sources == sources.shape[1])
+    if n_targets * n_sources == 0:
         return
+    require(sources.strides[2] == targets.strides[2] == size and n_columns % WIDTH == 0)
+
+    # The sources that each two targets feel. An odd target out is its own partner.
+    cdef list owner = []
+    cdef Span* bands = <Span*> allocate(owner, n_targets, sizeof(Span))
     with nogil:
+        for a in range(0, n_targets, 2):
+            b, k, c = min(a + 1, n_targets - 1), 0, n_sources
+            while k < c and table[a, k] == table[b, k] == 0:
+                k += 1
+            while k < c and table[a, c - 1] == table[b, c - 1] == 0:
+                c -= 1
+            bands[a] = Span(k, c)
         for k in range(sources.shape[0]):
-            mix_matrix(
-                &table[0, 0], table.shape[0], table.shape[1],
-                &sources[k, 0, 0], sources.strides[1] // size,
-                &targets[k, 0, 0], targets.strides[1] // size, n_columns,
-            )
+            for c in range(n_columns // WIDTH):
+                for a in range(0, n_targets, 2):
+                    b = min(a + 1, n_targets - 1)
+                    mix_block(
+                        &table[a, 0], &table[b, 0], bands[a],
+                        &sources[k, 0, c * WIDTH], sources.strides[1] // size,
+                        &targets[k, a, c * WIDTH], &targets[k, b, c * WIDTH],
+                    )
+
+
+def blend(double[:, ::1] units, const double[:, ::1] totals, double rate, double floor):
+    """Move each unit by `rate` toward the mean in its row of `totals`.
+
+    Where the weight is at most `floor`, it stays. NaN goes through, to be reported.
+    """
+    cdef Py_ssize_t n = units.shape[1], u, f
+    cdef bint masked = totals.shape[1] == 2 * n
+    require(totals.shape[0] == units.shape[0] and (masked or totals.shape[1] == n + 1))
+    cdef double weight, moved
+    cdef double* unit
+    cdef const double* total
+    with nogil:
+        for u in range(units.shape[0]):
+            unit, total = &units[u, 0], &totals[u, 0]
+            if masked:
+                for f in range(n):
+                    moved = (1 - rate) * unit[f] + rate * (total[f] / total[n + f])
+                    unit[f] = unit[f] if total[n + f] <= floor else moved
+            elif not total[n] <= floor:
+                weight = total[n]
+                for f in range(n):
+                    unit[f] = (1 - rate) * unit[f] + rate * (total[f] / weight)

@@ -1,7 +1,8 @@
 """The best matching unit, by trying every unit with the exact distance."""
 
+import numpy as np
+
 cimport numpy as cnp
-from libc.math cimport isnan
 
 from csom.kernels.distance cimport (
     EUCLIDEAN,
@@ -12,16 +13,15 @@ from csom.kernels.distance cimport (
 )
 from csom.kernels.rows cimport Rows, as_rows, is_plain, read_row, require
 from csom.kernels.scratch cimport allocate
+from csom.kernels.simd cimport smaller
 
 cnp.import_array()
-
-cdef extern from "numpy/arrayobject.h":
-    object PyArray_Scalar(void* value, cnp.dtype dtype, void* base)
 
 cdef enum:
     BATCH = 64
 
-cdef cnp.dtype INDEX = cnp.PyArray_DescrFromType(cnp.NPY_INTP)
+# Making a NumPy integer costs as much as searching a small map.
+cdef tuple COORDINATES = tuple(np.arange(256, dtype=np.intp))
 
 
 cdef Codebook as_codebook(const double[:, ::1] units, Metric metric, double p) except *:
@@ -102,10 +102,14 @@ def search(
             report(&results, row, nearest_two(&codebook, sample), &codebook, sample)
 
 
+cdef inline object coordinate(Py_ssize_t k):
+    return COORDINATES[k] if k < 256 else np.intp(k)
+
+
 def lowest_cell(activation, /):
     """Return `unravel_index(activation.argmin(), activation.shape)`.
 
-    Returns None unless `activation` is a C-ordered float64 matrix.
+    Returns None unless `activation` is a C-ordered float64 matrix without NaN.
     """
     if not is_plain(activation):
         return None
@@ -117,11 +121,16 @@ def lowest_cell(activation, /):
     if n_units == 0:
         return None
     cdef const double* values = <const double*> cnp.PyArray_DATA(matrix)
-    cdef double lowest = values[0]
+    # Finding the minimum first, and its place second, mispredicts only one branch.
+    cdef double even = values[0], odd = values[n_units - 1]
+    cdef Py_ssize_t n_nan = 0
+    for u in range(n_units // 2):
+        even, odd = smaller(values[2 * u], even), smaller(values[2 * u + 1], odd)
     for u in range(n_units):
-        if not values[u] >= lowest:
-            best, lowest = u, values[u]
-            if isnan(lowest):
-                break
-    cdef cnp.npy_intp i = best // ny, j = best % ny
-    return PyArray_Scalar(&i, INDEX, NULL), PyArray_Scalar(&j, INDEX, NULL)
+        n_nan += values[u] != values[u]
+    if n_nan:
+        return None
+    cdef double lowest = smaller(even, odd)
+    while best < n_units - 1 and values[best] != lowest:
+        best += 1
+    return coordinate(best // ny), coordinate(best % ny)

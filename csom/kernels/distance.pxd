@@ -1,3 +1,6 @@
+from csom.kernels.simd cimport larger, real
+
+
 cpdef enum Metric:
     EUCLIDEAN
     MANHATTAN
@@ -46,3 +49,10 @@ cdef void distances(
 cdef bint is_searchable(
     Metric metric, const double* sample, Py_ssize_t n_features
 ) noexcept nogil
+
+
+cdef inline real merge(Term* kind, real a, real b) noexcept nogil:
+    if Term is Largest:
+        return larger(a, b)
+    else:
+        return a + b

@@ -8,7 +8,7 @@ from libc.math cimport fabs, isfinite, isinf, isnan, pow, sqrt
 
 from csom.kernels.rows cimport Rows, as_rows, is_plain, read_row, require
 from csom.kernels.scratch cimport allocate
-from csom.kernels.simd cimport larger
+from csom.kernels.simd cimport Unaliased, larger
 
 cnp.import_array()
 
@@ -38,42 +38,48 @@ cdef inline double fold(Term* kind, double total, double x, double w) noexcept n
         return total + ((x - w) * (x - w) if x == x else 0.0)
 
 
-cdef inline double merge(Term* kind, double a, double b) noexcept nogil:
-    if Term is Largest:
-        return larger(a, b)
-    else:
-        return a + b
-
-
-cdef inline double block_sum(
-    Term* kind, const double* x, const double* w, Py_ssize_t n
+cdef inline double tree_sum(
+    Term* kind, const double* x, const double* w, Py_ssize_t n_octets
 ) noexcept nogil:
-    # Eight running sums, merged as a tree, and then the remainder in sequence.
-    # Adding to -0.0 changes nothing, so compilers drop the first addition.
+    # Eight running sums, merged as a tree. Adding to -0.0 changes nothing, so
+    # compilers drop the first addition.
     cdef double[8] r
-    cdef double total = -0.0
-    cdef Py_ssize_t whole = n & ~7, group, f, lane
-    if whole:
+    cdef Py_ssize_t k, lane
+    if n_octets == 0:
+        return -0.0
+    for lane in range(8):
+        r[lane] = fold(kind, -0.0, x[lane], w[lane])
+    for k in range(1, n_octets):
         for lane in range(8):
-            r[lane] = fold(kind, -0.0, x[lane], w[lane])
-        for group in range(1, whole // 8):
-            for lane in range(8):
-                r[lane] = fold(kind, r[lane], x[8 * group + lane], w[8 * group + lane])
-        total = merge(
-            kind,
-            merge(kind, merge(kind, r[0], r[1]), merge(kind, r[2], r[3])),
-            merge(kind, merge(kind, r[4], r[5]), merge(kind, r[6], r[7])),
-        )
-    for f in range(n & 7):
-        total = fold(kind, total, x[whole + f], w[whole + f])
-    return total
+            r[lane] = fold(kind, r[lane], x[8 * k + lane], w[8 * k + lane])
+    return merge(
+        kind,
+        merge(kind, merge(kind, r[0], r[1]), merge(kind, r[2], r[3])),
+        merge(kind, merge(kind, r[4], r[5]), merge(kind, r[6], r[7])),
+    )
+
+
+cdef inline void short_sums(
+    Term* kind, const double* x, const double* units, Py_ssize_t n_units, Py_ssize_t n,
+    Unaliased out,
+) noexcept nogil:
+    # Up to 128 terms: the tree, then the rest in sequence, which vectorises only
+    # across units.
+    cdef Py_ssize_t u, f
+    for u in range(n_units):
+        out[u] = tree_sum(kind, x, units + u * n, n // 8)
+    for f in range(n & ~7, n):
+        for u in range(n_units):
+            out[u] = fold(kind, out[u], x[f], units[u * n + f])
 
 
 cdef double pairwise_sum(
     Term* kind, const double* x, const double* w, Py_ssize_t n
 ) noexcept nogil:
+    cdef double total
     if n <= 128:
-        return block_sum(kind, x, w, n)
+        short_sums(kind, x, w, 1, n, &total)
+        return total
     cdef Py_ssize_t half = n // 2 & ~7
     return merge(
         kind,
@@ -88,8 +94,11 @@ cdef inline void sums(
 ) noexcept nogil:
     cdef Py_ssize_t u
     if n_features <= 128:
-        for u in range(n_units):
-            out[u] = block_sum(kind, sample, units + u * n_features, n_features)
+        for u in range(0, n_units, 32):
+            short_sums(
+                kind, sample, units + u * n_features, min(32, n_units - u), n_features,
+                out + u,
+            )
     else:
         for u in range(n_units):
             out[u] = pairwise_sum(kind, sample, units + u * n_features, n_features)

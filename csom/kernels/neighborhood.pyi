@@ -1,5 +1,5 @@
 from enum import IntEnum
-from typing import TypeAlias
+from typing import TypeAlias, final
 
 from csom.validation import Floats, Indices
 
@@ -13,7 +13,14 @@ class Shape(IntEnum):
     DISC = 4
     CONE = 5
 
-def influence(spec: _Spec, i: int, j: int, sigma: float, /) -> Floats: ...
+@final
+class Stencil:
+    def __new__(cls, spec: _Spec, xx: bytes, yy: bytes) -> Stencil: ...
+    def fits(self, xx: object, yy: object) -> bool: ...
+    def around(
+        self, centre: object, sigma: float, xx: object, yy: object, /
+    ) -> Floats | None: ...
+
 def influences(spec: _Spec, winners: Indices, sigma: float) -> Floats: ...
 def influence_of_offsets(
     shape: Shape, dx: Floats, dy: Floats, sigma: float

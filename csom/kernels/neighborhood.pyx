@@ -7,11 +7,12 @@ A `spec` is the tuple (nx, ny, shape, hexagonal, toroidal, row_height). The unit
 
 import numpy as np
 
+cimport cython
 cimport numpy as cnp
 from libc.math cimport exp, fabs, sqrt
-from libc.string cimport memset
+from libc.string cimport memcmp, memset
 
-from csom.kernels.rows cimport require
+from csom.kernels.rows cimport is_plain, require
 from csom.kernels.scratch cimport allocate
 from csom.kernels.simd cimport larger, round_up, smaller
 
@@ -109,8 +110,12 @@ cdef inline void fill_bell(
         bell[k] = axis_factor(GAUSSIAN, 0, 0, (k + shift) * (k + shift), sigma, reach)
 
 
+cdef inline bint is_boxed(Shape shape) noexcept nogil:
+    return shape == BOX or shape == PYRAMID
+
+
 cdef inline bint has_shifted_rows(const Lattice* lattice) noexcept nogil:
-    return lattice.hexagonal and lattice.shape != BOX and lattice.shape != PYRAMID
+    return lattice.hexagonal and not is_boxed(lattice.shape)
 
 
 cdef void fill_profiles(
@@ -225,24 +230,56 @@ cdef void write_influence(
         out[unit] = scratch[unit]
 
 
-def influence(tuple spec not None, Py_ssize_t i, Py_ssize_t j, double sigma, /):
-    """Return the (nx, ny) neighbourhood of unit (i, j)."""
-    cdef list owner = []
-    cdef Lattice lattice = as_lattice(spec, owner)
-    cdef Py_ssize_t nx = lattice.nx, ny = lattice.ny
-    # A box is placed by arithmetic; the other shapes look up (i, j) as an index.
-    if lattice.shape != BOX and lattice.shape != PYRAMID:
-        if not (-nx <= i < nx and -ny <= j < ny):
-            raise IndexError(f"unit ({i}, {j}) is outside the {nx}x{ny} map")
-        i, j = (i + nx) % nx, (j + ny) % ny
-    cdef cnp.npy_intp[2] shape = [nx, ny]
-    cdef cnp.ndarray out = cnp.PyArray_SimpleNew(2, shape, cnp.NPY_DOUBLE)
-    write_influence(
-        &lattice, i, j, sigma,
-        <double*> allocate(owner, nx * ny + OVERRUN, sizeof(double)),
-        <double*> cnp.PyArray_DATA(out),
-    )
-    return out
+cdef inline bint holds(array, bytes cells):
+    if not (is_plain(array) and cnp.PyArray_NBYTES(<cnp.ndarray> array) == len(cells)):
+        return False
+    return memcmp(cnp.PyArray_DATA(<cnp.ndarray> array), <char*> cells, len(cells)) == 0
+
+
+@cython.final
+cdef class Stencil:
+    """One neighbourhood, kept ready for single steps.
+
+    `xx` and `yy` are the bytes of the coordinates that `spec` implies.
+    """
+
+    cdef Lattice lattice
+    cdef double* scratch
+    cdef list owner
+    cdef bytes xx, yy
+
+    def __cinit__(self, tuple spec not None, bytes xx not None, bytes yy not None):
+        self.owner, self.xx, self.yy = [], xx, yy
+        self.lattice = as_lattice(spec, self.owner)
+        self.scratch = <double*> allocate(
+            self.owner, self.lattice.nx * self.lattice.ny + OVERRUN, sizeof(double)
+        )
+
+    cpdef bint fits(self, xx, yy):
+        """Return whether this is the neighbourhood of units at these coordinates."""
+        return is_boxed(self.lattice.shape) or holds(xx, self.xx) and holds(yy, self.yy)
+
+    def around(self, centre, double sigma, xx, yy, /):
+        """Return the (nx, ny) neighbourhood of a unit, or None unless it `fits`."""
+        cdef Py_ssize_t nx = self.lattice.nx, ny = self.lattice.ny, i, j
+        try:
+            i, j = centre
+        except (TypeError, ValueError):
+            raise TypeError(f"a unit is a pair of integers, got {centre!r}") from None
+        # A box is placed by arithmetic; the other shapes look up (i, j) as an index.
+        if not is_boxed(self.lattice.shape):
+            if not (-nx <= i < nx and -ny <= j < ny):
+                raise IndexError(f"unit ({i}, {j}) is outside the {nx}x{ny} map")
+            i, j = i + nx * (i < 0), j + ny * (j < 0)
+        if not self.fits(xx, yy):
+            return None
+        cdef cnp.npy_intp[2] shape = [nx, ny]
+        cdef cnp.ndarray out = cnp.PyArray_SimpleNew(2, shape, cnp.NPY_DOUBLE)
+        # The GIL stays held, so threads cannot meet in the scratch space.
+        write_influence(
+            &self.lattice, i, j, sigma, self.scratch, <double*> cnp.PyArray_DATA(out)
+        )
+        return out
 
 
 def influences(tuple spec not None, const Py_ssize_t[::1] winners, double sigma):

@@ -1,9 +1,9 @@
 """The online training loop.
 
-Steps come in blocks. A sweep over the tiles applies the last block's updates
-and scores every unit against the next block's samples. Then, step by step, the
-units whose scores are within the error bound of the best go to the exact
-distance. A block is one step, or several where `forecast` can foretell them.
+A sweep over the tiles applies the pending updates and scores every unit against
+the next sample, or against a block of samples where `forecast` can foretell them.
+The units whose scores are within the error bound of the best go to the exact
+distance.
 """
 
 cimport cython
@@ -42,7 +42,15 @@ from csom.kernels.neighborhood cimport (
 from csom.kernels.rows cimport Rows, as_rows, copy_row, require
 from csom.kernels.scratch cimport allocate
 from csom.kernels.simd cimport round_up, smaller
-from csom.kernels.tiles cimport MAX_PENDING, TILE, Pending, pull_tile, score_tile
+from csom.kernels.tiles cimport (
+    MAX_PENDING,
+    TILE,
+    Advance,
+    Pending,
+    advance,
+    any_gain,
+    pull_tile,
+)
 from csom.kernels.update cimport pull_toward
 
 cnp.import_array()
@@ -55,32 +63,21 @@ cdef struct State:
     Metric metric
     double scale
     double* tiles
+    float* scores
     double* unit  # scratch for one unit as a row
+    double* block  # the samples of this block, as rows
+    double* last_block
 
     # Steps that are decided but not yet applied.
     Py_ssize_t n_pending
-    double* samples
+    const double* samples[MAX_PENDING]
     double* gains
     Span spans[MAX_PENDING]  # the tiles for which each step's gains are valid
 
-    # The next block.
-    Py_ssize_t n_upcoming
-    double* upcoming
-    double score_scale
-    float* scores
     bint forecasting
     Forecast forecast
-
+    Advance single
     Py_ssize_t n_verified
-
-
-cdef inline bint any_gain(const double* gains) noexcept nogil:
-    cdef Py_ssize_t lane, found = 0
-    if gains[0] != 0:
-        return True
-    for lane in range(TILE):
-        found |= gains[lane] != 0
-    return found
 
 
 cdef inline void list_pending(
@@ -91,31 +88,28 @@ cdef inline void list_pending(
     for step in range(state.n_pending):
         gains = state.gains + step * state.stride + tile * TILE
         if state.spans[step].start <= tile < state.spans[step].stop and any_gain(gains):
-            pending.samples[count] = state.samples + step * state.n_features
-            pending.gains[count] = gains
+            pending.samples[count], pending.gains[count] = state.samples[step], gains
             count += 1
     pending.count = count
 
 
 cdef void sweep(void* context, Py_ssize_t share) noexcept nogil:
     cdef const State* state = <const State*> context
-    cdef Py_ssize_t n = state.n_features, start = share * state.band, t
+    cdef Py_ssize_t n = state.n_features, start = share * state.band, stop, t
     cdef Pending pending
-    cdef double* tile
     while start < state.n_tiles:
-        for t in range(start, min(start + state.band, state.n_tiles)):
-            tile = state.tiles + t * n * TILE
-            list_pending(state, t, &pending)
-            pull_tile(tile, n, &pending)
-            if state.n_upcoming == 0:
-                continue
-            if state.forecasting:
-                project_tile(&state.forecast, tile, t, state.scores, state.stride)
-            else:
-                score_tile(
-                    tile, n, state.metric, state.upcoming, state.score_scale,
-                    state.scores + t * TILE,
-                )
+        stop = min(start + state.band, state.n_tiles)
+        if state.single.sample:
+            advance(&state.single, Span(start, stop))
+        else:
+            for t in range(start, stop):
+                list_pending(state, t, &pending)
+                pull_tile(state.tiles + t * n * TILE, n, &pending)
+                if state.forecasting:
+                    project_tile(
+                        &state.forecast, state.tiles + t * n * TILE, t, state.scores,
+                        state.stride,
+                    )
         start += state.n_shares * state.band
 
 
@@ -134,13 +128,14 @@ cdef double exact_distance(
     return distance(state.metric, 2.0, sample, state.unit, n)
 
 
-cdef Py_ssize_t find_winner(State* state, double error) noexcept nogil:
+cdef Py_ssize_t find_winner(
+    State* state, const double* sample, double error
+) noexcept nogil:
     """Return the next step's nearest unit, or -1 if a distance is NaN.
 
     The scores are right to within `error`, plus their rounding to float32.
     """
     cdef const float* scores = state.scores + state.n_pending * state.stride
-    cdef const double* sample = state.samples + state.n_pending * state.n_features
     cdef float[TILE] lowest
     cdef Py_ssize_t t, u, lane, winner = -1
     for lane in range(TILE):
@@ -179,45 +174,58 @@ cdef Py_ssize_t find_winner(State* state, double error) noexcept nogil:
     return winner
 
 
-cdef bint open_steps(
-    State* state, const Rows* rows, const Py_ssize_t* order, Py_ssize_t n_left
+cdef void settle(State* state, const crew.Crew* workers) noexcept nogil:
+    # Apply the pending steps, and project the next block if forecasting.
+    state.single.sample = NULL
+    crew.lead(workers)
+    state.n_pending = state.n_verified = 0
+
+
+cdef void open_steps(
+    State* state, const crew.Crew* workers, const Rows* rows, const Py_ssize_t* order,
+    Py_ssize_t n_steps,
 ) noexcept nogil:
-    # Load the next block's samples, if any are left.
     cdef Py_ssize_t k
+    state.block, state.last_block = state.last_block, state.block
+    for k in range(n_steps):
+        copy_row(rows, order[k], state.block + k * state.n_features)
+    if not state.forecasting:
+        return
     # Outliers and ties can leave so many candidates that single steps, with
     # their far tighter bound, are quicker.
     if state.n_verified > state.n_units // 2 + 2 * MAX_PENDING:
         state.forecasting = False
-    state.n_upcoming = min(n_left, MAX_PENDING if state.forecasting else 1)
-    for k in range(state.n_upcoming):
-        copy_row(rows, order[k], state.upcoming + k * state.n_features)
-    return n_left > 0
+    else:
+        open_block(&state.forecast, state.block, n_steps)
+    settle(state, workers)
 
 
-cdef double score_steps(State* state, const crew.Crew* workers) noexcept nogil:
-    # Sweep the tiles, and return the absolute error of the scores. In a one-step
-    # block, sums of non-negative float64 terms err far less than the rounding
-    # to float32 does, which leaves only underflow.
+cdef double score_sample(
+    State* state, const crew.Crew* workers, const double* sample
+) noexcept nogil:
+    # Apply the one pending step, score the sample, and return the scores' absolute
+    # error. Sums of non-negative float64 terms err far less than the rounding to
+    # float32 does, which leaves only underflow.
+    cdef Advance* step = &state.single
     cdef double error = 1e-37
-    if state.forecasting:
-        open_block(&state.forecast, state.upcoming, state.n_upcoming)
-    elif state.metric == MANHATTAN or state.metric == CHEBYSHEV:
-        state.score_scale = state.scale
+    step.previous, step.sample = state.samples[0], sample
+    step.moved = state.spans[0] if state.n_pending else Span(0, 0)
+    if state.metric == MANHATTAN or state.metric == CHEBYSHEV:
+        step.scale = state.scale
     elif state.metric == COSINE:
-        state.score_scale = sqrt(squared_norm(state.upcoming, state.n_features))
+        step.scale = sqrt(squared_norm(sample, state.n_features))
         # The filter and the exact distance can disagree on whether to guard.
         error = COSINE_GUARD / COSINE_GUARDED_FROM
     else:
-        state.score_scale = state.scale * state.scale
+        step.scale = state.scale * state.scale
     crew.lead(workers)
-    state.n_pending = state.n_verified = 0
-    state.samples, state.upcoming = state.upcoming, state.samples
-    return error_bound(&state.forecast) if state.forecasting else error
+    state.n_pending = 0
+    return error
 
 
 cdef void record_step(
-    State* state, Lattice* lattice, Py_ssize_t winner, double sigma, double rate,
-    Py_ssize_t age,
+    State* state, Lattice* lattice, const double* sample, Py_ssize_t winner,
+    double sigma, double rate, Py_ssize_t age,
 ) noexcept nogil:
     cdef Py_ssize_t step = state.n_pending, k
     cdef double* gains = state.gains + step * state.stride
@@ -232,7 +240,7 @@ cdef void record_step(
         gains[k] = 0
     for k in range(units.stop, tiles.stop * TILE):
         gains[k] = 0
-    state.spans[step] = tiles
+    state.samples[step], state.spans[step] = sample, tiles
     state.n_pending += 1
     if state.forecasting:
         follow_step(&state.forecast, step, gains, tiles, state.scores, state.stride)
@@ -275,11 +283,14 @@ cdef class Trainer:
 
         cdef Py_ssize_t n = state.n_features, depth = MAX_PENDING
         state.unit = <double*> allocate(owner, n, sizeof(double))
-        state.samples = <double*> allocate(owner, depth * n, sizeof(double))
-        state.upcoming = <double*> allocate(owner, depth * n, sizeof(double))
+        state.block = <double*> allocate(owner, depth * n, sizeof(double))
+        state.last_block = <double*> allocate(owner, depth * n, sizeof(double))
         state.gains = <double*> allocate(owner, depth * state.stride, sizeof(double))
         state.scores = <float*> allocate(owner, depth * state.stride, sizeof(float))
         state.forecast = new_forecast(&centre[0], scale, n, state.n_tiles, owner)
+        state.single = Advance(
+            state.tiles, n, metric, NULL, state.gains, Span(0, 0), NULL, 1, state.scores
+        )
         self.crew = crew.form_crew(n_threads, sweep, state, owner)
 
     def assist(self, Py_ssize_t share):
@@ -304,9 +315,10 @@ cdef class Trainer:
         """
         cdef State* state = &self.state
         cdef Rows rows = as_rows(data, state.n_features)
-        cdef Py_ssize_t n_steps = order.shape[0], start = 0, step, winner
+        cdef Py_ssize_t n_steps = order.shape[0], step, k, winner = 0
         cdef bint has_pins = pinned is not None
-        cdef double error
+        cdef const double* sample
+        cdef double error = 0
         require(rates.shape[0] == sigmas.shape[0] == n_steps > 0)
         require(not has_pins or pinned.shape[0] == n_steps)
         for step in range(n_steps):
@@ -315,19 +327,26 @@ cdef class Trainer:
         state.forecasting = forecasting and state.metric == EUCLIDEAN
 
         with nogil:
-            while open_steps(state, &rows, &order[0] + start, n_steps - start):
-                error = score_steps(state, &self.crew)
-                for step in range(start, start + state.n_upcoming):
-                    winner = pinned[step] if has_pins else -1
-                    if winner < 0:
-                        winner = find_winner(state, error)
-                    if winner < 0:
-                        with gil:
-                            return False
-                    record_step(
-                        state, &self.lattice, winner, sigmas[step], rates[step],
-                        first_step + step,
+            for step in range(n_steps):
+                k = step % MAX_PENDING
+                if k == 0:
+                    open_steps(
+                        state, &self.crew, &rows, &order[step],
+                        min(MAX_PENDING, n_steps - step),
                     )
-                start += state.n_upcoming
-            score_steps(state, &self.crew)
-        return True
+                    error = error_bound(&state.forecast) if state.forecasting else 0
+                sample = state.block + k * state.n_features
+                if not state.forecasting:
+                    error = score_sample(state, &self.crew, sample)
+                winner = pinned[step] if has_pins else -1
+                if winner < 0:
+                    winner = find_winner(state, sample, error)
+                if winner < 0:
+                    break
+                record_step(
+                    state, &self.lattice, sample, winner, sigmas[step], rates[step],
+                    first_step + step,
+                )
+            state.forecasting = False
+            settle(state, &self.crew)
+        return winner >= 0

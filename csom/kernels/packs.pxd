@@ -25,10 +25,12 @@ cdef struct Pack:
     float norms[PACK]  # each row's score against the centre
     float lengths[PACK]  # each row's own norm; only under COSINE
 
-# The two lowest scores in each lane so far, and the position of the lowest.
+# Each lane's two lowest scores so far, and where the lowest is. Only a block's
+# lowest score counts, and `position` is unset, until `open_best_blocks`.
 cdef struct Leaders:
     float first[PACK]
     float second[PACK]
+    int block[PACK]
     int position[PACK]
 
 cdef float* pack_points(
@@ -44,4 +46,5 @@ cdef void score_blocks(
     const Frame* frame, const Pack* pack, const float* blocks,
     Py_ssize_t start, Py_ssize_t stop, float* scores, Leaders* leaders,
 ) noexcept nogil
+cdef void open_best_blocks(const float* scores, Leaders* leaders) noexcept nogil
 cdef double relative_error(const Frame* frame) noexcept nogil

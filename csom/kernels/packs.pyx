@@ -13,14 +13,28 @@ from csom.kernels.distance cimport (
     ObservedSquare,
     Product,
     Term,
+    merge,
     squared_distance,
     squared_norm,
 )
 from csom.kernels.rows cimport cell, read_row
 from csom.kernels.scratch cimport allocate
-from csom.kernels.simd cimport larger, muladd, round_up, smaller
+from csom.kernels.simd cimport (
+    UnaliasedFloats,
+    larger,
+    muladd,
+    prefetch,
+    round_up,
+    smaller,
+)
 
 cnp.import_array()
+
+cdef enum:
+    # Features are transposed this many at a time.
+    RUN = 32
+    # Products are summed in chains of this length, which shortens the error bound.
+    CHAIN = 128
 
 
 cdef inline bint uses_product(const Frame* frame) noexcept nogil:
@@ -31,13 +45,14 @@ cdef inline bint uses_product(const Frame* frame) noexcept nogil:
 cdef double relative_error(const Frame* frame) noexcept nogil:
     """Return e such that |score - S| <= e (S + N), barring underflow.
 
-    S is the true score and N the row's score against the centre. No value
-    passes through more than n + 4 roundings of 2^-24, and the terms add up to
-    at most (|x| + |w|)^2 in size. By |w| <= |x| + sqrt(S), that is at most
-    5 (S + N). The other sums are no worse. The exact distance's own rounding is
-    2^29 times smaller, and fits in the last factor.
+    S is the true score, and N the row's score against the centre. A term is
+    rounded, by 2^-24, once for each addition on its way and at most 5 times
+    more. The terms add up to at most (|x| + |w|)^2 in size, which by
+    |w| <= |x| + sqrt(S) is at most 5 (S + N). The other metrics are no worse. The
+    exact distance's own rounding is far smaller, and fits in the last factor.
     """
-    return 5 * (frame.n_features + 4) * 2.0 ** -24 * 1.1
+    cdef Py_ssize_t n = frame.n_features
+    return 5 * (min(n, CHAIN) + n // CHAIN + 5) * 2.0 ** -24 * 1.1
 
 
 cdef float* pack_points(
@@ -70,28 +85,44 @@ cdef inline void gather(
     cell* kind, const Frame* frame, const Rows* rows, const Py_ssize_t* numbers,
     const double* factors, float* cells,
 ) noexcept nogil:
+    # The cells are transposed first and measured afterwards, in whole vectors.
+    cdef cell[RUN][PACK] run
     cdef Py_ssize_t[PACK] offsets
-    cdef Py_ssize_t f, lane
+    cdef Py_ssize_t start = 0, size = sizeof(cell), length, f, lane
     cdef const char* column
-    cdef double centre
+    cdef double centre, scale = frame.scale
     for lane in range(PACK):
         offsets[lane] = numbers[lane] * rows.row_stride
-    for f in range(frame.n_features):
-        column, centre = rows.data + f * rows.feature_stride, frame.centre[f]
-        for lane in range(PACK):
-            cells[f * PACK + lane] = <float> (
-                ((<const cell*> (column + offsets[lane]))[0] * factors[lane] - centre)
-                * frame.scale
-            )
+    while start < frame.n_features:
+        length = min(RUN, frame.n_features - start)
+        for f in range(length):
+            column = rows.data + (start + f) * rows.feature_stride
+            for lane in range(PACK):
+                run[f][lane] = (<const cell*> (column + offsets[lane]))[0]
+        if rows.feature_stride == size:
+            for lane in range(PACK):
+                column = rows.data + numbers[PACK + lane] * rows.row_stride
+                for f in range((length * size + 63) // 64):
+                    prefetch(column + start * size + 64 * f)
+        for f in range(length):
+            centre = frame.centre[start + f]
+            for lane in range(PACK):
+                cells[(start + f) * PACK + lane] = <float> (
+                    (run[f][lane] * factors[lane] - centre) * scale
+                )
+        start += length
 
 
 cdef void load_pack(
     const Frame* frame, const Rows* rows, const Py_ssize_t* numbers, double* scratch,
     Pack* pack,
 ) noexcept nogil:
-    """Load the rows with the given numbers. An unusable row's norm is not finite."""
-    cdef double[PACK] factors
-    cdef float[PACK] norms, counts
+    """Load the rows with the given numbers. An unusable row's norm is not finite.
+
+    `numbers` goes on with those of the next pack, which are fetched ahead.
+    """
+    cdef double[PACK] factors, norms
+    cdef float[PACK] counts
     cdef Py_ssize_t n = frame.n_features, f, lane
     cdef float* cells = pack.cells
     cdef float* observed = pack.observed
@@ -129,95 +160,118 @@ cdef void load_pack(
     else:
         for f in range(n):
             for lane in range(PACK):
-                x = cells[f * PACK + lane]
-                norms[lane] = muladd(x, x, norms[lane])
+                norms[lane] += <double> cells[f * PACK + lane] * cells[f * PACK + lane]
     for lane in range(PACK):
-        pack.norms[lane] = norms[lane]
+        pack.norms[lane] = <float> norms[lane]
 
 
 cdef void clear_leaders(Leaders* leaders) noexcept nogil:
     cdef Py_ssize_t lane
     for lane in range(PACK):
         leaders.first[lane] = leaders.second[lane] = INFINITY
-        leaders.position[lane] = 0
+        leaders.block[lane] = 0
 
 
-cdef inline void score_block(
-    Term* kind, const Pack* pack, const float* block, Py_ssize_t n_features,
-    float* scores,
+cdef inline int choose(bint condition, int a, int b) noexcept nogil:
+    # Written as `a if condition else b`, GCC would branch on masked stores.
+    return b ^ ((a ^ b) & -condition)
+
+
+cdef inline float add_term(
+    Term* kind, float total, float x, float w, float observed
+) noexcept nogil:
+    if Term is Product:
+        return muladd(x, w, total)
+    elif Term is ObservedSquare:
+        x = muladd(-w, observed, x)
+        return muladd(x, x, total)
+    else:
+        return merge(kind, total, fabsf(x - w))
+
+
+cdef void score_with(
+    Term* kind, const Pack* pack, const float* blocks, Py_ssize_t n_features,
+    Py_ssize_t start, Py_ssize_t stop, UnaliasedFloats scores, Leaders* leaders,
 ) noexcept nogil:
     cdef float[BLOCK][PACK] sums
+    cdef Leaders top = leaders[0]
     cdef const float* cells = pack.cells
     cdef const float* observed = pack.observed
-    cdef Py_ssize_t f, k, lane
-    cdef float x, w
-    for k in range(BLOCK):
-        for lane in range(PACK):
-            sums[k][lane] = block[k] + pack.norms[lane] if Term is Product else block[k]
-    for f in range(n_features):
-        for k in range(BLOCK):
-            w = block[(f + 1) * BLOCK + k]
-            for lane in range(PACK):
-                x = cells[f * PACK + lane]
-                if Term is Product:
-                    sums[k][lane] = muladd(x, w, sums[k][lane])
-                elif Term is Absolute:
-                    sums[k][lane] += fabsf(x - w)
-                elif Term is Largest:
-                    sums[k][lane] = larger(sums[k][lane], fabsf(x - w))
-                else:
-                    x = muladd(-w, observed[f * PACK + lane], x)
-                    sums[k][lane] = muladd(x, x, sums[k][lane])
-    for k in range(BLOCK):
-        for lane in range(PACK):
-            scores[k * PACK + lane] = sums[k][lane]
-
-
-cdef inline void score_with(
-    Term* kind, const Pack* pack, const float* blocks, Py_ssize_t n_features,
-    Py_ssize_t start, Py_ssize_t stop, float* scores,
-) noexcept nogil:
-    cdef Py_ssize_t b
+    cdef const float* block
+    cdef float* out
+    cdef Py_ssize_t b, first, f, k, lane
+    cdef float w, low
     for b in range(start, stop):
-        score_block(
-            kind, pack, blocks + b * BLOCK * (n_features + 1), n_features,
-            scores + b * BLOCK * PACK,
-        )
-
-
-cdef void rank(
-    const float* scores, Py_ssize_t start, Py_ssize_t stop, Leaders* leaders
-) noexcept nogil:
-    cdef float[PACK] first, second
-    cdef int[PACK] position
-    cdef Py_ssize_t k, lane
-    cdef float score
-    for lane in range(PACK):
-        first[lane], second[lane] = leaders.first[lane], leaders.second[lane]
-        position[lane] = leaders.position[lane]
-    for k in range(start, stop):
+        block = blocks + b * BLOCK * (n_features + 1)
+        out = scores + b * BLOCK * PACK
+        for k in range(BLOCK):
+            for lane in range(PACK):
+                sums[k][lane] = block[k] + (pack.norms[lane] if Term is Product else 0)
+        first = 0
+        while True:
+            for f in range(first, min(first + CHAIN, n_features)):
+                for k in range(BLOCK):
+                    w = block[(f + 1) * BLOCK + k]
+                    for lane in range(PACK):
+                        sums[k][lane] = add_term(
+                            kind, sums[k][lane], cells[f * PACK + lane], w,
+                            observed[f * PACK + lane],
+                        )
+            if first:
+                for k in range(BLOCK):
+                    for lane in range(PACK):
+                        sums[k][lane] = merge(kind, sums[k][lane], out[k * PACK + lane])
+            first += CHAIN
+            if first >= n_features:
+                break
+            for k in range(BLOCK):
+                for lane in range(PACK):
+                    out[k * PACK + lane], sums[k][lane] = sums[k][lane], 0
         for lane in range(PACK):
-            score = scores[k * PACK + lane]
-            position[lane] = <int> k if first[lane] > score else position[lane]
-            second[lane] = smaller(second[lane], larger(first[lane], score))
-            first[lane] = smaller(first[lane], score)
-    for lane in range(PACK):
-        leaders.first[lane], leaders.second[lane] = first[lane], second[lane]
-        leaders.position[lane] = position[lane]
+            low = sums[0][lane]
+            for k in range(BLOCK):
+                out[k * PACK + lane] = sums[k][lane]
+                low = smaller(low, sums[k][lane])
+            top.block[lane] = choose(low < top.first[lane], <int> b, top.block[lane])
+            top.second[lane] = smaller(top.second[lane], larger(top.first[lane], low))
+            top.first[lane] = smaller(top.first[lane], low)
+    leaders[0] = top
 
 
 cdef void score_blocks(
     const Frame* frame, const Pack* pack, const float* blocks,
     Py_ssize_t start, Py_ssize_t stop, float* scores, Leaders* leaders,
 ) noexcept nogil:
-    """Write `scores[position][lane]` for a range of blocks, and rank them."""
+    """Write `scores[position][lane]` for a range of blocks, and rank the blocks."""
     cdef Py_ssize_t n = frame.n_features
     if frame.metric == MANHATTAN:
-        score_with(<Absolute*> NULL, pack, blocks, n, start, stop, scores)
+        score_with(<Absolute*> NULL, pack, blocks, n, start, stop, scores, leaders)
     elif frame.metric == CHEBYSHEV:
-        score_with(<Largest*> NULL, pack, blocks, n, start, stop, scores)
+        score_with(<Largest*> NULL, pack, blocks, n, start, stop, scores, leaders)
     elif frame.metric == MASKED:
-        score_with(<ObservedSquare*> NULL, pack, blocks, n, start, stop, scores)
+        score_with(
+            <ObservedSquare*> NULL, pack, blocks, n, start, stop, scores, leaders
+        )
     else:
-        score_with(<Product*> NULL, pack, blocks, n, start, stop, scores)
-    rank(scores, start * BLOCK, stop * BLOCK, leaders)
+        score_with(<Product*> NULL, pack, blocks, n, start, stop, scores, leaders)
+
+
+cdef void open_best_blocks(const float* scores, Leaders* leaders) noexcept nogil:
+    """Find each lane's lowest position, and count its block's other scores."""
+    cdef float[BLOCK][PACK] best
+    cdef Py_ssize_t k, lane
+    cdef const float* column
+    cdef float lowest, second
+    cdef int place
+    for lane in range(PACK):
+        column = scores + <Py_ssize_t> leaders.block[lane] * BLOCK * PACK + lane
+        for k in range(BLOCK):
+            best[k][lane] = column[k * PACK]
+    for lane in range(PACK):
+        lowest, second, place = best[0][lane], leaders.second[lane], 0
+        for k in range(1, BLOCK):
+            place = choose(best[k][lane] < lowest, <int> k, place)
+            second = smaller(second, larger(lowest, best[k][lane]))
+            lowest = smaller(lowest, best[k][lane])
+        leaders.second[lane] = second
+        leaders.position[lane] = leaders.block[lane] * BLOCK + place

@@ -33,6 +33,7 @@ from csom.kernels.distance cimport (
     Metric,
     distance,
 )
+from csom.kernels.neighborhood cimport Span
 from csom.kernels.packs cimport (
     BLOCK,
     PACK,
@@ -41,6 +42,7 @@ from csom.kernels.packs cimport (
     Pack,
     clear_leaders,
     load_pack,
+    open_best_blocks,
     pack_points,
     relative_error,
     score_blocks,
@@ -74,6 +76,8 @@ cdef struct Desk:
     float* scores
     float* centre_scores
     unsigned char* visited  # by block
+    Span* visits
+    Py_ssize_t n_visits
     double* sample
 
 
@@ -134,6 +138,7 @@ cdef inline void score_centres(const Index* index, Desk* desk) noexcept nogil:
         &index.frame, &desk.pack, index.centres, 0,
         round_up(index.n_groups, BLOCK) // BLOCK, desk.centre_scores, &desk.leaders,
     )
+    open_best_blocks(desk.centre_scores, &desk.leaders)
 
 
 cdef inline void visit(
@@ -148,6 +153,8 @@ cdef inline void visit(
         stop -= 1
     if start < stop:
         memset(desk.visited + start, 1, stop - start)
+        desk.visits[desk.n_visits] = Span(start * BLOCK, stop * BLOCK)
+        desk.n_visits += 1
         score_blocks(
             &index.frame, &desk.pack, index.blocks, start, stop, desk.scores,
             &desk.leaders,
@@ -177,13 +184,13 @@ cdef Podium verify(
 ) noexcept nogil:
     cdef const Codebook* book = &index.codebook
     cdef Podium podium = empty_podium()
-    cdef Py_ssize_t b, position, unit, n = book.n_features
+    cdef Py_ssize_t k, position, unit, n = book.n_features
     cdef float limit = desk.limits[lane]
-    for b in range(index.n_blocks):
-        if not desk.visited[b]:
-            continue
-        for position in range(b * BLOCK, (b + 1) * BLOCK):
-            if desk.scores[position * PACK + lane] <= limit and position < book.n_units:
+    cdef Span span
+    for k in range(desk.n_visits):
+        span = desk.visits[k]
+        for position in range(span.start, min(span.stop, book.n_units)):
+            if desk.scores[position * PACK + lane] <= limit:
                 unit = index.order[position]
                 enter(
                     &podium, unit,
@@ -198,11 +205,13 @@ cdef void search_pack(
 ) noexcept nogil:
     load_pack(&index.frame, &desk.rows, numbers, desk.sample, &desk.pack)
     memset(desk.visited, 0, index.n_blocks)
+    desk.n_visits = 0
     if pruning:
         visit_near_groups(index, desk)
     else:
         clear_leaders(&desk.leaders)
         visit(index, desk, 0, index.codebook.n_units)
+    open_best_blocks(desk.scores, &desk.leaders)
     set_limits(index, desk)
 
     cdef Py_ssize_t lane, row
@@ -228,14 +237,14 @@ cdef void search_pack(
 
 cdef bint pruning_pays(const Index* index, Desk* desk) noexcept nogil:
     # Estimate from a spread of rows, taking the nearest centre for the winner.
-    cdef Py_ssize_t[PACK] numbers
+    cdef Py_ssize_t[2][PACK] numbers
     cdef float[PACK] reach
     cdef Py_ssize_t lane, group, needed = 0
     if index.n_groups < 2:
         return False
     for lane in range(PACK):
-        numbers[lane] = lane * desk.rows.n_rows // PACK
-    load_pack(&index.frame, &desk.rows, numbers, desk.sample, &desk.pack)
+        numbers[0][lane] = numbers[1][lane] = lane * desk.rows.n_rows // PACK
+    load_pack(&index.frame, &desk.rows, numbers[0], desk.sample, &desk.pack)
     score_centres(index, desk)
     set_reach(index, desk.leaders.first, reach)
     for group in range(index.n_groups):
@@ -321,7 +330,8 @@ cdef class Screen:
         cdef list owner = []
         cdef Desk desk
         desk.rows = as_rows(data, n)
-        cdef Py_ssize_t n_rows = desk.rows.n_rows, padded = round_up(n_rows, PACK)
+        cdef Py_ssize_t n_rows = desk.rows.n_rows
+        cdef Py_ssize_t padded = round_up(n_rows, PACK) + PACK
         desk.results = as_results(n_rows, winners, seconds, lengths)
         desk.pack.cells = <float*> allocate(owner, 2 * n * PACK, sizeof(float))
         desk.pack.observed = desk.pack.cells + n * PACK
@@ -332,6 +342,7 @@ cdef class Screen:
             owner, round_up(index.n_groups, BLOCK) * PACK, sizeof(float)
         )
         desk.visited = <unsigned char*> allocate(owner, index.n_blocks, 1)
+        desk.visits = <Span*> allocate(owner, index.n_groups, sizeof(Span))
         desk.sample = <double*> allocate(owner, n, sizeof(double))
         cdef Py_ssize_t* numbers = <Py_ssize_t*> allocate(
             owner, padded + index.n_groups + 1, sizeof(Py_ssize_t)

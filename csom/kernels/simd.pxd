@@ -5,6 +5,11 @@ from libc.math cimport fma, fmaf
 
 cdef extern from *:
     enum: VECTOR_BYTES "CSOM_VECTOR_BYTES"
+    # No other pointer in the function reaches the same memory.
+    ctypedef double* Unaliased "double* __restrict"
+    ctypedef float* UnaliasedFloats "float* __restrict"
+
+    void prefetch "CSOM_PREFETCH"(const void* address) nogil
 
 ctypedef fused real:
     float

@@ -2,6 +2,7 @@
 # vectors run across units however few the features.
 
 from csom.kernels.distance cimport Metric
+from csom.kernels.neighborhood cimport Span
 
 cdef enum:
     TILE = 16
@@ -14,10 +15,30 @@ cdef struct Pending:
     const double* samples[MAX_PENDING]
     const double* gains[MAX_PENDING]
 
+# One step to apply, and the next sample to score.
+cdef struct Advance:
+    double* tiles
+    Py_ssize_t n_features
+    Metric metric
+    const double* previous
+    const double* gains
+    Span moved  # the tiles for which `gains` is valid
+    const double* sample
+    # A score is the distance, squared if Euclidean, times `scale`. For a cosine,
+    # `scale` is the sample's norm instead.
+    double scale
+    float* scores
+
 cdef void pull_tile(
     double* tile, Py_ssize_t n_features, const Pending* pending
 ) noexcept nogil
-cdef void score_tile(
-    const double* tile, Py_ssize_t n_features, Metric metric, const double* sample,
-    double scale, float* scores,
-) noexcept nogil
+cdef void advance(const Advance* step, Span tiles) noexcept nogil
+
+
+cdef inline bint any_gain(const double* gains) noexcept nogil:
+    cdef Py_ssize_t lane, found = 0
+    if gains[0] != 0:
+        return True
+    for lane in range(TILE):
+        found |= gains[lane] != 0
+    return found

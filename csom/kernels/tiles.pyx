@@ -19,60 +19,79 @@ from csom.kernels.distance cimport (
     Term,
 )
 from csom.kernels.rows cimport require
-from csom.kernels.simd cimport larger, muladd
+from csom.kernels.simd cimport (
+    VECTOR_BYTES,
+    Unaliased,
+    UnaliasedFloats,
+    larger,
+    muladd,
+)
 from csom.kernels.update cimport pulled
 
-cdef extern from *:
-    # The features whose weights fit in registers together.
-    enum: DEPTH "(CSOM_VECTOR_BYTES == 64 ? 8 : CSOM_VECTOR_BYTES == 32 ? 3 : 1)"
+cdef enum:
+    # This many features of a tile stay in the nearest cache.
+    RUN = 64
+
+# A variable, so that the compiler cannot fold it away.
+cdef double minus_one = -1
 
 
-cdef inline void pull_features(
-    double* weights, Py_ssize_t first, Py_ssize_t depth, const Pending* pending
+cdef inline double difference(double x, double w) noexcept nogil:
+    # x - w to the last bit, but on the multipliers, while the adders are busy.
+    return x - w if VECTOR_BYTES == 16 else muladd(minus_one, w, x)
+
+
+cdef inline void pull_once(
+    Unaliased weights, Py_ssize_t n_features, const double* sample, const double* gains
 ) noexcept nogil:
-    cdef double[8][TILE] w
-    cdef Py_ssize_t step, f, lane
-    cdef const double* sample
-    cdef const double* gains
-    for f in range(depth):
-        for lane in range(TILE):
-            w[f][lane] = weights[(first + f) * TILE + lane]
-    for step in range(pending.count):
-        sample, gains = pending.samples[step] + first, pending.gains[step]
-        for f in range(depth):
+    cdef Py_ssize_t f, lane
+    cdef double x
+    for f in range(n_features):
+        x = sample[f]
+        if x == x:  # else missing; such data comes one step at a time
             for lane in range(TILE):
-                w[f][lane] = pulled(w[f][lane], sample[f], gains[lane])
-    for f in range(depth):
+                weights[lane] = pulled(weights[lane], x, gains[lane])
+        weights += TILE
+
+
+cdef inline void pull_twice(
+    Unaliased weights, Py_ssize_t n_features, const double* first, const double* second,
+    const double* first_gains, const double* second_gains,
+) noexcept nogil:
+    cdef Py_ssize_t f, lane
+    cdef double w
+    for f in range(n_features):
         for lane in range(TILE):
-            weights[(first + f) * TILE + lane] = w[f][lane]
+            w = pulled(weights[lane], first[f], first_gains[lane])
+            weights[lane] = w + second_gains[lane] * difference(second[f], w)
+        weights += TILE
 
 
 cdef void pull_tile(
     double* tile, Py_ssize_t n_features, const Pending* pending
 ) noexcept nogil:
-    """Apply the pending steps in order, reading and writing each weight once."""
-    cdef double[TILE] gains
-    cdef double x
-    cdef Py_ssize_t f, lane
-    if pending.count == 1:
-        for lane in range(TILE):
-            gains[lane] = pending.gains[0][lane]
-        for f in range(n_features):
-            x = pending.samples[0][f]
-            if x != x:  # a missing value; such data comes one step at a time
-                continue
-            for lane in range(TILE):
-                tile[f * TILE + lane] = pulled(tile[f * TILE + lane], x, gains[lane])
-    elif pending.count:
-        for f in range(n_features // DEPTH):
-            pull_features(tile, f * DEPTH, DEPTH, pending)
-        for f in range(n_features // DEPTH * DEPTH, n_features):
-            pull_features(tile, f, 1, pending)
+    """Apply the pending steps in order."""
+    cdef Py_ssize_t start = 0, length, k, last = pending.count - 1
+    while start < n_features and pending.count:
+        length = min(RUN, n_features - start)
+        for k in range(0, last, 2):
+            pull_twice(
+                tile + start * TILE, length,
+                pending.samples[k] + start, pending.samples[k + 1] + start,
+                pending.gains[k], pending.gains[k + 1],
+            )
+        if pending.count % 2:
+            pull_once(
+                tile + start * TILE, length, pending.samples[last] + start,
+                pending.gains[last],
+            )
+        start += length
 
 
-cdef inline void score_with(
-    Term* kind, const double* tile, Py_ssize_t n_features, const double* sample,
-    double scale, float* scores,
+cdef inline void advance_tile(
+    Term* kind, bint moves, Unaliased weights, Py_ssize_t n_features,
+    const double* previous, const double* gains, const double* sample, double scale,
+    UnaliasedFloats scores,
 ) noexcept nogil:
     cdef double[TILE] total, squares
     cdef double x, w, norms
@@ -82,14 +101,20 @@ cdef inline void score_with(
     for f in range(n_features):
         x = sample[f]
         if Term is ObservedSquare:
+            if moves:
+                pull_once(weights + f * TILE, 1, previous + f, gains)
             if x != x:
                 continue
         for lane in range(TILE):
-            w = tile[f * TILE + lane]
+            w = weights[f * TILE + lane]
+            if Term is not ObservedSquare:
+                if moves:
+                    w = pulled(w, previous[f], gains[lane])
+                    weights[f * TILE + lane] = w
             if Term is Absolute:
-                total[lane] += fabs(x - w)
+                total[lane] += fabs(difference(x, w))
             elif Term is Largest:
-                total[lane] = larger(total[lane], fabs(x - w))
+                total[lane] = larger(total[lane], fabs(difference(x, w)))
             elif Term is Product:
                 total[lane] = muladd(x, w, total[lane])
                 squares[lane] = muladd(w, w, squares[lane])
@@ -104,24 +129,35 @@ cdef inline void score_with(
             scores[lane] = <float> (total[lane] * scale)
 
 
-cdef void score_tile(
-    const double* tile, Py_ssize_t n_features, Metric metric, const double* sample,
-    double scale, float* scores,
-) noexcept nogil:
-    """Write `scale` times each unit's distance, squared if Euclidean, roughly.
+cdef void advance_with(Term* kind, const Advance* step, Span tiles) noexcept nogil:
+    cdef Py_ssize_t n = step.n_features, t
+    cdef const double* gains
+    for t in range(tiles.start, tiles.stop):
+        gains = step.gains + t * TILE
+        if step.moved.start <= t < step.moved.stop and any_gain(gains):
+            advance_tile(
+                kind, True, step.tiles + t * n * TILE, n, step.previous, gains,
+                step.sample, step.scale, step.scores + t * TILE,
+            )
+        else:
+            advance_tile(
+                kind, False, step.tiles + t * n * TILE, n, NULL, NULL,
+                step.sample, step.scale, step.scores + t * TILE,
+            )
 
-    For a cosine, `scale` is the sample's norm instead.
-    """
-    if metric == MANHATTAN:
-        score_with(<Absolute*> NULL, tile, n_features, sample, scale, scores)
-    elif metric == CHEBYSHEV:
-        score_with(<Largest*> NULL, tile, n_features, sample, scale, scores)
-    elif metric == COSINE:
-        score_with(<Product*> NULL, tile, n_features, sample, scale, scores)
-    elif metric == MASKED:
-        score_with(<ObservedSquare*> NULL, tile, n_features, sample, scale, scores)
+
+cdef void advance(const Advance* step, Span tiles) noexcept nogil:
+    """Apply one step, and score the next sample in the same pass."""
+    if step.metric == MANHATTAN:
+        advance_with(<Absolute*> NULL, step, tiles)
+    elif step.metric == CHEBYSHEV:
+        advance_with(<Largest*> NULL, step, tiles)
+    elif step.metric == COSINE:
+        advance_with(<Product*> NULL, step, tiles)
+    elif step.metric == MASKED:
+        advance_with(<ObservedSquare*> NULL, step, tiles)
     else:
-        score_with(<Square*> NULL, tile, n_features, sample, scale, scores)
+        advance_with(<Square*> NULL, step, tiles)
 
 
 def pack(const double[:, ::1] units):

@@ -168,7 +168,7 @@ class MiniSom(SaveableMap):
         if neighborhood_function in ("bubble", "triangle") and (sigma % 1 or sigma < 1):
             warn(f"sigma should be an integer >=1 for {neighborhood_function}")
 
-        self._random_generator = np.random.RandomState(random_seed)
+        self._random_generator = ordering.seeded(random_seed)
         weights = self._random_generator.rand(x, y, self._input_len) * 2 - 1
         weights /= np.linalg.norm(weights, axis=-1, keepdims=True)
         self._weights: Floats = weights

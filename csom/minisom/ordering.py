@@ -1,8 +1,10 @@
-"""Which row each training step learns, drawn from minisom's random stream."""
+"""minisom's random stream, and the rows that it draws for training."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +15,25 @@ from csom.validation import Indices, check_memory
 Order = Callable[[int, int], Indices]
 
 _SWAPS_AT_ONCE = 2**19
+
+
+def seeded(seed: Any) -> np.random.RandomState:
+    """Return ``RandomState(seed)``, in a twentieth of the time for an integer."""
+    if type(seed) is not int:
+        return np.random.RandomState(seed)
+    generator = np.random.RandomState(np.random.MT19937(_blank_seed()))
+    generator.seed(seed)
+    return generator
+
+
+@cache
+def _blank_seed() -> Any:
+    # Stands in for the hashed entropy that RandomState makes only to overwrite.
+    class Blank(np.random.bit_generator.ISeedSequence):
+        def generate_state(self, n_words: int, dtype: Any = None) -> Any:
+            return [0] * n_words
+
+    return Blank()
 
 
 def step_order(

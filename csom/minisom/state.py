@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -27,8 +26,6 @@ from csom.validation import (
 
 if TYPE_CHECKING:
     from csom.minisom.model import MiniSom
-
-_ON_THE_PLANE = (Shape.GAUSSIAN, Shape.MEXICAN_HAT)
 
 
 def weights_of(som: MiniSom, finite: bool = True) -> Floats:
@@ -84,42 +81,28 @@ def grid_of(weights: Floats, topology: str) -> Grid:
     return Grid(weights.shape[0], weights.shape[1], hexagonal)
 
 
-class _Layout(NamedTuple):
-    grid: Grid
-    specs: dict[Shape, Any]
-    xx: bytes
-    yy: bytes
-
-
 @lru_cache(maxsize=16)
-def _layout(nx: int, ny: int, hexagonal: bool, row_height: float) -> _Layout:
-    grid = Grid(nx, ny, hexagonal, False, row_height)
-    x, y = grid.coordinates()
-    specs = {shape: Neighborhood(grid, shape).spec for shape in Shape}
-    return _Layout(grid, specs, x.T.tobytes(), y.T.tobytes())
+def _stencil(
+    shape: Shape, nx: int, ny: int, hexagonal: bool, row_height: float
+) -> tuple[Neighborhood, kernel.Stencil]:
+    neighborhood = Neighborhood(Grid(nx, ny, hexagonal, False, row_height), shape)
+    x, y = neighborhood.grid.coordinates()
+    return neighborhood, kernel.Stencil(neighborhood.spec, x.T.tobytes(), y.T.tobytes())
 
 
-def _layout_for(som: MiniSom, shape: Shape) -> _Layout | None:
-    """Return None if the program has moved units that the shape depends on."""
-    hexagonal = som.topology == "hexagonal"
-    layout = _layout(len(som._neigx), len(som._neigy), hexagonal, som.Y_HEX_CONV_FACTOR)
-    if som._xx.tobytes() == layout.xx and som._yy.tobytes() == layout.yy:
-        return layout
-    return None if shape in _ON_THE_PLANE else layout
+def _stencil_of(som: MiniSom, shape: Shape) -> tuple[Neighborhood, kernel.Stencil]:
+    nx, ny = len(som._neigx), len(som._neigy)
+    return _stencil(shape, nx, ny, som.topology == "hexagonal", som.Y_HEX_CONV_FACTOR)
 
 
 def influence(som: MiniSom, shape: Shape, centre: Any, sigma: float) -> Floats:
     """Return the (x, y) neighbourhood of the unit at `centre`."""
-    try:
-        i, j = centre
-        i, j = operator.index(i), operator.index(j)
-    except (TypeError, ValueError):
-        raise TypeError(f"a unit is a pair of integers, got {centre!r}") from None
-    layout = _layout_for(som, shape)
-    if layout is not None:
-        return kernel.influence(layout.specs[shape], i, j, sigma)
-    x, y = as_plain(som._xx.T), as_plain(som._yy.T)
-    return kernel.influence_of_offsets(shape, x - x[i, j], y - y[i, j], sigma)
+    result = _stencil_of(som, shape)[1].around(centre, sigma, som._xx, som._yy)
+    if result is None:  # The program has moved the units.
+        x, y = (as_plain(as_real(axis, "_xx or _yy").T) for axis in (som._xx, som._yy))
+        cell = tuple(centre)
+        return kernel.influence_of_offsets(shape, x - x[cell], y - y[cell], sigma)
+    return result
 
 
 def check_influence(values: Any, weights: Floats) -> Floats:
@@ -140,11 +123,13 @@ def neighborhood_of(som: MiniSom, weights: Floats) -> Influences:
     """Return a `Neighborhood`, unless only the program's own function will do."""
     method: Any = som.neighborhood
     shape = compiled(method, Shape)
-    layout = None if shape is None else _layout_for(method.__self__, shape)
-    if layout is None:
-        return partial(_call_neighborhood, method, weights)
-    _check_covers(layout.grid[:2], weights)
-    return Neighborhood(layout.grid, shape)
+    if shape is not None:
+        owner = method.__self__
+        neighborhood, stencil = _stencil_of(owner, shape)
+        if stencil.fits(owner._xx, owner._yy):
+            _check_covers(neighborhood.grid[:2], weights)
+            return neighborhood
+    return partial(_call_neighborhood, method, weights)
 
 
 def _call_neighborhood(

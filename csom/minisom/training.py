@@ -10,13 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from csom.kernels.neighborhood import Shape
 from csom.minisom import state
-from csom.minisom.faint import redo_faint_units
 from csom.minisom.hooks import compiled
 from csom.minisom.ordering import Order
 from csom.minisom.queries import Query, flat_index
-from csom.neighborhoods import Neighborhood, smooth
+from csom.minisom.rounding import smoothed_totals
+from csom.neighborhoods import Neighborhood
 from csom.progress import Progress
 from csom.som import batch
 from csom.som.guard import divergence_error, guarded
@@ -190,10 +189,6 @@ def train_epochs_in_batch(
     if state.metric_of(som) is None:
         check_cells(data)
     neighborhood = state.neighborhood_of(som, weights)
-    has_tail = isinstance(neighborhood, Neighborhood) and neighborhood.shape in (
-        Shape.GAUSSIAN,
-        Shape.MEXICAN_HAT,
-    )
     progress = Progress(n_epochs, verbose)
     with state.writing(som, weights) as live, guarded(state.flat(live), data):
         for epoch in range(n_epochs):
@@ -201,10 +196,9 @@ def train_epochs_in_batch(
                 raise divergence_error()
             (rate,), (sigma,) = decayed(som, np.array([epoch]), n_epochs)
             query = Query(som, data)
-            totals = batch.sum_by_winner(query.matches(), query.units.shape)
-            smoothed = smooth(totals, neighborhood, sigma)
-            if has_tail:
-                redo_faint_units(smoothed, query.matches(), neighborhood, sigma)
+            smoothed = smoothed_totals(
+                query.matches, query.units.shape, query.metric, neighborhood, sigma
+            )
             batch.blend(query.units, smoothed, rate, floor=0.0)
             progress(epoch + 1)
     if verbose:

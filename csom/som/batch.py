@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from csom import parallel
-from csom.kernels.batch import accumulate
+from csom.kernels import batch as kernel
 from csom.search import Matches
 from csom.validation import Floats
 
@@ -42,20 +42,11 @@ def _add_rows(
     found: Matches, weights: Floats | None, totals: Floats, part: slice
 ) -> None:
     n_features = found.rows.shape[1]
-    accumulate(
+    kernel.accumulate(
         found.rows, found.winners, weights, totals, n_features, part.start, part.stop
     )
 
 
 def blend(units: Floats, smoothed: Floats, rate: float, floor: float = 1e-300) -> None:
-    """Move each unit by `rate` toward its weighted mean, if its weight exceeds `floor`.
-
-    `smoothed` is overwritten.
-    """
-    means, weights = np.hsplit(smoothed, [units.shape[1]])
-    felt = ~(weights <= floor)  # A NaN goes through, to be reported.
-    with np.errstate(all="ignore"):
-        means /= weights
-        means *= rate
-        means += (1 - rate) * units
-    np.copyto(units, means, where=felt)
+    """Move each unit by `rate` toward its mean, where the weight exceeds `floor`."""
+    kernel.blend(units, smoothed, rate, floor)

@@ -41,7 +41,7 @@ def guarded(units: Floats, data: Data) -> Iterator[None]:
 
 
 def _far_outside(low: float, high: float, *arrays: Data) -> bool:
-    floor = min(float(np.nanmin(array)) for array in arrays)
-    ceiling = max(float(np.nanmax(array)) for array in arrays)
+    floor = min(float(np.fmin.reduce(array, axis=None)) for array in arrays)
+    ceiling = max(float(np.fmax.reduce(array, axis=None)) for array in arrays)
     margin = 10 * (ceiling - floor) + 1e-9 * abs(ceiling)
     return low < floor - margin or high > ceiling + margin
