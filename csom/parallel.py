@@ -76,14 +76,15 @@ def helpers(
     threads = []
     try:
         for task in tasks:
-            thread = threading.Thread(target=work, args=(task,), name="csom")
-            thread.start()
-            threads.append(thread)
+            # Ctrl-C inside `start` can strand a thread, which must not block exit.
+            threads.append(threading.Thread(target=work, args=(task,), daemon=True))
+            threads[-1].start()
         yield threads
     finally:
         stop()
         for thread in threads:
-            thread.join()
+            if thread.is_alive():
+                thread.join()
 
 
 def run_all(

@@ -35,7 +35,9 @@ cdef inline double fold(Term* kind, double total, double x, double w) noexcept n
     elif Term is Product:
         return total + x * w
     else:
-        return total + ((x - w) * (x - w) if x == x else 0.0)
+        # Choosing the term instead makes GCC 12 load w under the wrong mask.
+        x = x if x == x else w
+        return total + (x - w) * (x - w)
 
 
 cdef inline double tree_sum(
