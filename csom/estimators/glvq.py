@@ -3,8 +3,6 @@
 import math
 import warnings
 from collections.abc import Mapping
-from contextlib import AbstractContextManager
-from functools import cache
 from typing import Any, Self
 
 import numpy as np
@@ -12,10 +10,9 @@ from scipy.optimize import OptimizeResult, minimize
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
-from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
 from csom import search
-from csom.estimators.base import check_classes, check_rows, restoring
+from csom.estimators.base import check_classes, check_rows, one_blas_thread, restoring
 from csom.estimators.prototypes import PrototypeClassifier
 from csom.lvq import generalized, nearest
 from csom.lvq.generalized import Cost, Frame
@@ -111,7 +108,7 @@ class GLVQ(PrototypeClassifier):
             self.prototypes_per_class, self.n_prototypes, self.initial_prototypes
         )
         rng = as_generator(self.random_state)
-        with restoring(self), _one_blas_thread():
+        with restoring(self), one_blas_thread():
             rows = check_rows(self, X, reset=True)
             classes, codes = check_classes(self, y, rows)
             if len(classes) < 2:
@@ -271,19 +268,8 @@ class GMLVQ(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GLVQ):
     def _project(self, rows: Data, origin: Floats) -> Floats:
         check_cells(rows)
         projected = np.empty((len(rows), len(self.components_)))
-        with _one_blas_thread():
+        with one_blas_thread():
             for span, block in search.blocks(rows):
                 centred = np.subtract(block, origin, order="C")
                 np.matmul(centred, self.components_.T, out=projected[span])
         return projected
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
-
-
-def _one_blas_thread() -> AbstractContextManager[Any]:
-    # BLAS threads spin between calls, on the cores that csom's threads need, and
-    # their number changes how sums round.
-    return _thread_pools().limit(limits=1, user_api="blas")
