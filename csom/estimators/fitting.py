@@ -28,9 +28,9 @@ from csom.validation import (
 
 #: Each neighbourhood, its first sigma as a share of the longer side, and its last.
 _NEIGHBORHOODS = {
-    "gaussian": (Shape.GAUSSIAN, 1 / 3, 0.5),
-    "bubble": (Shape.DISC, 1 / 2, 1.1),
-    "triangle": (Shape.CONE, 2 / 3, 1.25),
+    "gaussian": (Shape.GAUSSIAN, 0.35, 0.5),
+    "bubble": (Shape.DISC, 0.5, 1.1),
+    "triangle": (Shape.CONE, 0.7, 1.25),
 }
 _ALGORITHMS = {"batch": False, "online": True}
 
