@@ -69,14 +69,17 @@ def match(
         )
         cost = n_rows * cost_per_row
         cancelled = bytearray(1)
-        parallel.run_all(
-            partial(_search_part, search, found, cancelled),
-            parallel.shares(n_rows, cost, task_rows * cost_per_row),
-            cost,
-            cancelled,
-        )
-        if found.winners.min() < 0:
-            bad = int(found.winners.argmin())
+        if cost < parallel.WORTH_A_THREAD:
+            search(*found[1:], cancelled)
+        else:
+            parallel.run_all(
+                partial(_search_part, search, found, cancelled),
+                parallel.shares(n_rows, cost, task_rows * cost_per_row),
+                cost,
+                cancelled,
+            )
+        bad = int(found.winners.argmin())
+        if found.winners[bad] < 0:
             reject_row(rows[bad], span.start + bad, distance.metric == Metric.MASKED)
         yield found
 
@@ -139,7 +142,7 @@ def _choose_kernel(
     units: Floats, n_rows: int, distance: Distance
 ) -> Callable[..., None]:
     if (
-        n_rows > 4
+        n_rows > 12
         and n_rows * (units.size + 8 * len(units)) > 50_000
         and units.shape[1] <= _MAX_SCREENED_FEATURES
         and distance.metric != Metric.MINKOWSKI

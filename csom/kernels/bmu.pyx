@@ -122,15 +122,18 @@ def lowest_cell(activation, /):
         return None
     cdef const double* values = <const double*> cnp.PyArray_DATA(matrix)
     # Finding the minimum first, and its place second, mispredicts only one branch.
-    cdef double even = values[0], odd = values[n_units - 1]
-    cdef Py_ssize_t n_nan = 0
-    for u in range(n_units // 2):
-        even, odd = smaller(values[2 * u], even), smaller(values[2 * u + 1], odd)
+    cdef double[4] lows = [values[0], values[0], values[0], values[0]]
+    cdef Py_ssize_t lane, n_nan = 0
+    for u in range(n_units // 4):
+        for lane in range(4):
+            lows[lane] = smaller(lows[lane], values[4 * u + lane])
+    for u in range(n_units & ~3, n_units):
+        lows[0] = smaller(lows[0], values[u])
     for u in range(n_units):
         n_nan += values[u] != values[u]
     if n_nan:
         return None
-    cdef double lowest = smaller(even, odd)
+    cdef double lowest = smaller(smaller(lows[0], lows[1]), smaller(lows[2], lows[3]))
     while best < n_units - 1 and values[best] != lowest:
         best += 1
     return coordinate(best // ny), coordinate(best % ny)

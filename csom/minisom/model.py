@@ -19,7 +19,7 @@ from csom.kernels.neighborhood import Shape
 from csom.kernels.update import pull
 from csom.minisom import ordering, single, state, training
 from csom.minisom.conversion import copy_state
-from csom.minisom.hooks import COMPILED, compiled_as
+from csom.minisom.hooks import COMPILED, compiled, compiled_as
 from csom.minisom.queries import Cell, Query
 from csom.minisom.saving import SaveableMap
 from csom.schedules import Decay
@@ -196,8 +196,8 @@ class MiniSom(SaveableMap):
 
     def convert_map_to_euclidean(self, xy: Any) -> tuple[Any, Any]:
         """Return the place on the plane of the unit at map coordinates `xy`."""
-        cell = tuple(xy)
-        return self._xx.T[cell], self._yy.T[cell]
+        i, j = xy
+        return self._xx[j, i], self._yy[j, i]
 
     def distance_map(self, scaling: str = "sum") -> Floats:
         """Return the U-matrix: how far each unit is from those that touch it.
@@ -226,7 +226,11 @@ class MiniSom(SaveableMap):
         weights = state.weights_of(self, finite=False)
         rows = check_data(data, weights.shape[2])
         generator = self._random_generator
-        with training.rewinding(generator), state.writing(self, weights) as live:
+        is_safe = rows.size <= 2**15 and np.isfinite(rows).all()
+        with (
+            ordering.rewinding(None if is_safe else generator),
+            state.writing(self, weights) as live,
+        ):
             units = state.flat(live)
             units[...] = initialization.sampled_rows(rows, len(units), generator)
 
@@ -300,17 +304,17 @@ class MiniSom(SaveableMap):
                 "even in random order; train_epochs uses them all"
             )
         generator = self._random_generator if random_order else None
-        with training.rewinding(generator):
-            training.train_steps(
-                self,
-                weights,
-                rows,
-                partial(ordering.step_order, len(rows), n_steps, generator, use_epochs),
-                n_steps=n_steps,
-                steps_per_tick=steps_per_tick,
-                pins=pins,
-                verbose=verbose,
-            )
+        training.train_steps(
+            self,
+            weights,
+            rows,
+            partial(ordering.step_order, len(rows), n_steps, generator, use_epochs),
+            shuffles=random_order,
+            n_steps=n_steps,
+            steps_per_tick=steps_per_tick,
+            pins=pins,
+            verbose=verbose,
+        )
 
     def train_random(
         self, data: ArrayLike, num_iteration: int, verbose: bool = False
@@ -334,17 +338,17 @@ class MiniSom(SaveableMap):
         weights = state.weights_of(self)
         rows = check_data(data, weights.shape[2])
         n_steps = check_count(n_epochs, "n_epochs") * len(rows)
-        with training.rewinding(self._random_generator):
-            training.train_steps(
-                self,
-                weights,
-                rows,
-                partial(ordering.fresh_epochs, len(rows), self._random_generator),
-                n_steps=check_count(n_steps, "the number of steps"),
-                steps_per_tick=1,
-                pins={},
-                verbose=verbose,
-            )
+        training.train_steps(
+            self,
+            weights,
+            rows,
+            partial(ordering.fresh_epochs, len(rows), self._random_generator),
+            shuffles=True,
+            n_steps=check_count(n_steps, "the number of steps"),
+            steps_per_tick=1,
+            pins={},
+            verbose=verbose,
+        )
 
     def train_batch_offline(
         self, data: ArrayLike, num_iteration: int, verbose: bool = False
@@ -389,14 +393,21 @@ class MiniSom(SaveableMap):
         self._activation(x, overridable=False)
 
     def _activation(self, x: ArrayLike, overridable: bool = True) -> Floats:
-        # `compiled` is spelled out here, where its calls would be a tenth of the time.
-        if overridable and getattr(self._activate, "__func__", None) not in COMPILED:
+        # `compiled` is spelled out, since calling it would add a fifth to the time.
+        som: Any = self
+        try:
+            own = som._activate.__func__ is _ACTIVATE
+            metric = _METRICS[som._activation_distance.__func__]
+        except (AttributeError, KeyError):
+            own = compiled(self._activate)
+            metric = compiled(self._activation_distance, Metric)
+        if overridable and not own:
             self._activate(x)
             return self._activation_map
-        metric = COMPILED.get(getattr(self._activation_distance, "__func__", None))
-        if type(metric) is not Metric:
-            distances = single.activate(self, x, None)
-        elif (distances := activation(x, self._weights, metric)) is None:
+        if (
+            metric is None
+            or (distances := activation(x, self._weights, metric)) is None
+        ):
             distances = single.activate(self, x, metric)
         # Other threads may overwrite the attribute, so the result is not read back.
         self._activation_map = distances
@@ -426,7 +437,7 @@ class MiniSom(SaveableMap):
         """Return, for each unit that wins any, a list of its rows or their numbers."""
         query = Query(self, data)
         if return_indices:
-            return query.group()
+            return query.group(range(len(query.data)))
         return query.group(data if isinstance(data, (list, tuple)) else query.data)
 
     def labels_map(self, data: ArrayLike, labels: Any) -> defaultdict[Cell, Any]:
@@ -526,7 +537,7 @@ class MiniSom(SaveableMap):
 
     @compiled_as(Shape.GAUSSIAN)
     def _gaussian(self, c: Any, sigma: float) -> Floats:
-        return state.influence(self, Shape.GAUSSIAN, c, sigma)
+        return state.influence(self, _GAUSSIAN, c, sigma)
 
     @compiled_as(Shape.MEXICAN_HAT)
     def _mexican_hat(self, c: Any, sigma: float) -> Floats:
@@ -559,6 +570,12 @@ class MiniSom(SaveableMap):
     @compiled_as(schedules.linear_decay_to_one)
     def _linear_decay_to_one(self, sigma: Any, t: Any, max_iter: Any) -> Any:
         return schedules.linear_decay_to_one(sigma, t, max_iter)
+
+
+_ACTIVATE = MiniSom._activate
+_METRICS = {method: kind for method, kind in COMPILED.items() if type(kind) is Metric}
+# Looking a member up in its enum takes a twentieth of an `update`.
+_GAUSSIAN = Shape.GAUSSIAN
 
 
 def _lowest_cell(distances: Any) -> Any:

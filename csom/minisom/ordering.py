@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -34,6 +35,21 @@ def _blank_seed() -> Any:
             return [0] * n_words
 
     return Blank()
+
+
+@contextmanager
+def rewinding(generator: np.random.RandomState | None) -> Iterator[None]:
+    """Put the random stream back on an error.
+
+    Saving it takes as long as a hundred steps, so pass None where nothing can fail.
+    """
+    saved = None if generator is None else generator.get_state()
+    try:
+        yield
+    except Exception:
+        if generator is not None and saved is not None:
+            generator.set_state(saved)
+        raise
 
 
 def step_order(

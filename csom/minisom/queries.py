@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -48,21 +48,23 @@ class Query:
 
     def _ask_winner(self, seconds: bool, lengths: bool) -> Iterator[Matches]:
         for span, rows in search.blocks(self.data):
-            cells = [self.som.winner(as_plain(row)) for row in rows]
+            cells, others = [], []
+            for row in as_plain(rows):
+                cells.append(self.som.winner(row))
+                if seconds:
+                    others.append(self._runner_up(row, cells[-1]))
             winners = np.ravel_multi_index(tuple(np.transpose(cells)), self.shape)
-            found = Matches(span, rows, winners)
-            if seconds:
-                others = [
-                    self._nearest_among(
-                        row, np.delete(np.arange(len(self.units)), winner)
-                    )
-                    for row, winner in zip(rows, winners, strict=True)
-                ]
-                found = found._replace(seconds=np.array(others, np.intp))
-            if lengths:
-                gaps = rows - self.units[winners]
-                found = found._replace(lengths=np.linalg.norm(gaps, axis=1))
-            yield found
+            yield Matches(
+                span,
+                rows,
+                winners,
+                np.array(others, np.intp) if seconds else None,
+                np.linalg.norm(rows - self.units[winners], axis=1) if lengths else None,
+            )
+
+    def _runner_up(self, row: Floats, winner: Cell) -> np.intp:
+        first, second = np.argsort(self.som.activate(row), None, kind="stable")[:2]
+        return second if divmod(first, self.shape[1]) == tuple(winner) else first
 
     def _nearest_among(self, row: Data, units: Indices) -> np.intp:
         return units[np.ravel(self.som.activate(as_plain(row)))[units].argmin()]
@@ -83,15 +85,14 @@ class Query:
             table.take(found.winners, axis=0, out=out[found.span], mode="clip")
         return out
 
-    def group(self, items: Any = None) -> defaultdict[Cell, Any]:
-        """Return, by winner, the rows' `items`, or else their numbers."""
-        xs, ys = (list(np.arange(n, dtype=np.intp)) for n in self.shape)
-        groups: defaultdict[Cell, Any] = defaultdict(list)
-        for unit, numbers in search.rows_by_winner(self.winners()):
-            members = numbers.tolist()
-            cell = xs[unit // len(ys)], ys[unit % len(ys)]
-            groups[cell] = members if items is None else [items[k] for k in members]
-        return groups
+    def group(self, items: Iterable[Any]) -> defaultdict[Cell, Any]:
+        """Return the rows' `items` by winner, in order of first appearance."""
+        by_unit, remaining = defaultdict(list), iter(items)
+        for found in self.matches():
+            for unit, item in zip(found.winners.tolist(), remaining, strict=False):
+                by_unit[unit].append(item)
+        cells = zip(*np.divmod(list(by_unit), self.shape[1]), strict=True)
+        return defaultdict(list, zip(cells, by_unit.values(), strict=True))
 
     def topographic_error(self, topology: str) -> float:
         """Return the share of rows whose two nearest units do not touch."""

@@ -50,10 +50,8 @@ def writing(som: MiniSom, weights: Floats) -> Iterator[Floats]:
     A float64 array of any layout stays the live one. An error changes nothing.
     """
     assigned = som._weights
-    if weights is assigned and weights.flags.writeable:
-        yield weights
-        return
-    som._weights = working = weights.copy()
+    in_place = weights is assigned and weights.flags.writeable
+    som._weights = working = weights if in_place else weights.copy()
     try:
         yield working
     except Exception:
@@ -61,7 +59,8 @@ def writing(som: MiniSom, weights: Floats) -> Iterator[Floats]:
         raise
     finally:
         if (
-            som._weights is working
+            not in_place
+            and som._weights is working
             and isinstance(assigned, np.ndarray)
             and (assigned.dtype, assigned.shape) == (np.float64, working.shape)
             and assigned.flags.writeable
@@ -83,16 +82,18 @@ def grid_of(weights: Floats, topology: str) -> Grid:
 
 @lru_cache(maxsize=16)
 def _stencil(
-    shape: Shape, nx: int, ny: int, hexagonal: bool, row_height: float
+    shape: Shape, nx: int, ny: int, topology: str, row_height: float
 ) -> tuple[Neighborhood, kernel.Stencil]:
+    hexagonal = check_choice(topology, "topology", TOPOLOGIES)
     neighborhood = Neighborhood(Grid(nx, ny, hexagonal, False, row_height), shape)
     x, y = neighborhood.grid.coordinates()
     return neighborhood, kernel.Stencil(neighborhood.spec, x.T.tobytes(), y.T.tobytes())
 
 
 def _stencil_of(som: MiniSom, shape: Shape) -> tuple[Neighborhood, kernel.Stencil]:
-    nx, ny = len(som._neigx), len(som._neigy)
-    return _stencil(shape, nx, ny, som.topology == "hexagonal", som.Y_HEX_CONV_FACTOR)
+    return _stencil(
+        shape, len(som._neigx), len(som._neigy), som.topology, som.Y_HEX_CONV_FACTOR
+    )
 
 
 def influence(som: MiniSom, shape: Shape, centre: Any, sigma: float) -> Floats:

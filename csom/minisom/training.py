@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from csom.kernels.neighborhood import Shape
 from csom.minisom import state
 from csom.minisom.hooks import compiled
-from csom.minisom.ordering import Order
+from csom.minisom.ordering import Order, rewinding
 from csom.minisom.queries import Query, flat_index
 from csom.minisom.rounding import smoothed_totals
 from csom.neighborhoods import Neighborhood
@@ -75,7 +75,7 @@ def decayed(som: MiniSom, times: Indices, horizon: int) -> tuple[Floats, Floats]
         ("sigma", som._sigma_decay_function, som._sigma),
     ):
         formula = compiled(decay, FunctionType)
-        if formula is not None and np.ndim(start) == 0:
+        if formula is not None and not isinstance(start, np.ndarray):
             values.append(formula(float(start), times, horizon))
             continue
         results = as_real([decay(start, t, horizon) for t in times.tolist()], name)
@@ -85,24 +85,13 @@ def decayed(som: MiniSom, times: Indices, horizon: int) -> tuple[Floats, Floats]
     return values[0], values[1]
 
 
-@contextmanager
-def rewinding(generator: np.random.RandomState | None) -> Iterator[None]:
-    """Put the random stream back on an error."""
-    saved = None if generator is None else generator.get_state()
-    try:
-        yield
-    except Exception:
-        if generator is not None and saved is not None:
-            generator.set_state(saved)
-        raise
-
-
 def train_steps(
     som: MiniSom,
     weights: Floats,
     data: Data,
     make_order: Callable[[], Order],
     *,
+    shuffles: bool,
     n_steps: int,
     steps_per_tick: int,
     pins: dict[int, int],
@@ -110,64 +99,95 @@ def train_steps(
 ) -> None:
     """Train online. The decay's clock ticks once every `steps_per_tick` steps."""
     check_rates(som)
-    all_rows, data = data, data[:n_steps]
-    horizon = n_steps // steps_per_tick
-    metric = state.metric_of(som)
-    own_update = compiled(som.update)
+    used = data[:n_steps]
+    metric, own_update = state.metric_of(som), compiled(som.update)
     # A program that replaces both the search and the update may be handling NaN.
-    data_range = check_cells(data) if own_update or metric is not None else None
+    data_range = check_cells(used) if own_update or metric is not None else None
     neighborhood = state.neighborhood_of(som, weights)
-    order = make_order()
-    progress = Progress(n_steps, verbose)
+    is_compiled = (
+        own_update
+        and metric is not None
+        and isinstance(neighborhood, Neighborhood)
+        and not isinstance(som._learning_rate, np.ndarray)
+    )
+    rewinds = shuffles and not (
+        is_compiled and _is_safe(som, neighborhood, weights, data_range)
+    )
 
-    with state.writing(som, weights) as live, guarded(state.flat(live), data):
-        n_compiled = 0
-        if (
-            n_steps > _FEW_STEPS
-            and own_update
-            and metric is not None
-            and data_range is not None
-            and isinstance(neighborhood, Neighborhood)
-            and np.ndim(som._learning_rate) == 0
-        ):
-            pinned_rows = np.array([*sorted(pins), len(data)], np.intp)
-            pinned_units = np.array([*map(pins.get, sorted(pins)), -1], np.intp)
-
-            def plan(start: int, stop: int) -> Steps:
-                rows, pinned = order(start, stop), None
-                if pins:
-                    at = np.minimum(pinned_rows.searchsorted(rows), len(pins))
-                    pinned = np.where(pinned_rows[at] == rows, pinned_units[at], -1)
-                rates = decayed(som, np.arange(start, stop) // steps_per_tick, horizon)
-                if is_readable(data):
-                    return Steps(data, rows, *rates, pinned)
-                return Steps(readable(data[rows]), np.arange(len(rows)), *rates, pinned)
-
-            # The last step goes through `winner`, to leave its `_activation_map`.
-            n_compiled = n_steps - 1
+    with (
+        rewinding(som._random_generator if rewinds else None),
+        state.writing(som, weights) as live,
+        guarded(state.flat(live), used),
+    ):
+        run = _Run(som, used, make_order(), steps_per_tick, n_steps, pins)
+        progress = Progress(n_steps, verbose)
+        # The last step goes through `winner`, to leave its `_activation_map`.
+        n_compiled = n_steps - 1 if is_compiled and n_steps > _FEW_STEPS else 0
+        if n_compiled:
+            assert isinstance(neighborhood, Neighborhood)
+            assert metric is not None and data_range is not None
+            units = state.flat(live)
             train_online(
-                state.flat(live),
-                neighborhood,
-                metric,
-                plan,
-                n_compiled,
-                data_range,
-                progress,
+                units, neighborhood, metric, run.plan, n_compiled, data_range, progress
             )
-
-        for start in range(n_compiled, n_steps, 1024):
-            rows = order(start, min(start + 1024, n_steps)).tolist()
-            for step, row in enumerate(rows, start):
-                sample = as_plain(data[row])
-                cell: Any = som.winner(sample)
-                if row in pins:
-                    cell = divmod(pins[row], weights.shape[1])
-                som.update(sample, cell, step // steps_per_tick, horizon)
-                progress(step + 1)
-        if not np.isfinite(som._weights).all():  # An `update` may rebind them.
+        run.call_methods(n_compiled, live.shape[1], progress)
+        if som._weights is not live and not np.isfinite(som._weights).all():
             raise divergence_error()
     if verbose:
-        report_error(som, all_rows)
+        report_error(som, data)
+
+
+def _is_safe(som: MiniSom, neighborhood: Any, weights: Floats, data_range: Any) -> bool:
+    """Return whether compiled training is sure to stay finite."""
+    return (
+        neighborhood.shape in (Shape.GAUSSIAN, Shape.BOX)
+        and 0 <= som._learning_rate <= 1
+        and 1e-100 < som._sigma < 1e100
+        and compiled(som._learning_rate_decay_function, FunctionType) is not None
+        and compiled(som._sigma_decay_function, FunctionType) is not None
+        and max(np.abs(data_range).max(), np.abs(weights).max()) < 1e100
+    )
+
+
+class _Run:
+    """The steps of an online run, as arrays for the kernel or as method calls."""
+
+    def __init__(
+        self,
+        som: MiniSom,
+        data: Data,
+        order: Order,
+        steps_per_tick: int,
+        n_steps: int,
+        pins: dict[int, int],
+    ) -> None:
+        self.som, self.data, self.order, self.pins = som, data, order, pins
+        self.n_steps, self.steps_per_tick = n_steps, steps_per_tick
+        self.horizon = n_steps // steps_per_tick
+        if pins:
+            table = np.array(sorted(pins.items()), np.intp)
+            self.pinned_rows, self.pinned_units = table.T.copy()
+
+    def plan(self, start: int, stop: int) -> Steps:
+        data, rows, pinned = self.data, self.order(start, stop), None
+        if self.pins:
+            at = np.minimum(self.pinned_rows.searchsorted(rows), len(self.pins) - 1)
+            pinned = np.where(self.pinned_rows[at] == rows, self.pinned_units[at], -1)
+        if not is_readable(data):
+            data, rows = readable(data[rows]), np.arange(len(rows))
+        ticks = np.arange(start, stop) // self.steps_per_tick
+        return Steps(data, rows, *decayed(self.som, ticks, self.horizon), pinned)
+
+    def call_methods(self, first_step: int, ny: int, progress: Progress) -> None:
+        for start in range(first_step, self.n_steps, 1024):
+            rows = self.order(start, min(start + 1024, self.n_steps)).tolist()
+            for step, row in enumerate(rows, start):
+                sample = as_plain(self.data[row])
+                cell: Any = self.som.winner(sample)
+                if row in self.pins:
+                    cell = divmod(self.pins[row], ny)
+                self.som.update(sample, cell, step // self.steps_per_tick, self.horizon)
+                progress(step + 1)
 
 
 def report_error(som: MiniSom, data: Data) -> None:

@@ -28,11 +28,17 @@ def guarded(units: Floats, data: Data) -> Iterator[None]:
     backup = units.copy()
     try:
         yield
-        low, high = float(units.min()), float(units.max())
+        low, high = _extremes(units)
         if not -np.inf < low <= high < np.inf:
             raise divergence_error()
+        floor, ceiling = _extremes(backup)
         # The data is scanned only if the old weights do not explain the new.
-        if _far_outside(low, high, backup) and _far_outside(low, high, backup, data):
+        if _far_outside(low, high, floor, ceiling) and _far_outside(
+            low,
+            high,
+            min(floor, float(np.fmin.reduce(data, axis=None))),
+            max(ceiling, float(np.fmax.reduce(data, axis=None))),
+        ):
             reach = max(-low, high)
             warn(f"the weights ran far outside the data, to {reach:.3g}. {_CAUSE}")
     except Exception:
@@ -40,8 +46,11 @@ def guarded(units: Floats, data: Data) -> Iterator[None]:
         raise
 
 
-def _far_outside(low: float, high: float, *arrays: Data) -> bool:
-    floor = min(float(np.fmin.reduce(array, axis=None)) for array in arrays)
-    ceiling = max(float(np.fmax.reduce(array, axis=None)) for array in arrays)
+def _extremes(array: Data) -> tuple[float, float]:
+    # Unlike `min` and `max`, these have next to no overhead on a small map.
+    return array.item(array.argmin()), array.item(array.argmax())
+
+
+def _far_outside(low: float, high: float, floor: float, ceiling: float) -> bool:
     margin = 10 * (ceiling - floor) + 1e-9 * abs(ceiling)
     return low < floor - margin or high > ceiling + margin
