@@ -29,6 +29,8 @@ class Partitions:
     """A Dask collection as a source of rows; see `csom.estimators.parts.Source`."""
 
     def __init__(self, data: Any, weights: Any, open_part: Opener) -> None:
+        if not isinstance(data, da.Array) and not hasattr(type(data), "to_dask_array"):
+            raise TypeError(f"a Dask array or DataFrame was expected, got {data!r}")
         if data.ndim != 2 or np.isnan(data.shape[1]) or not data.shape[1]:
             raise ValueError(
                 "Dask data must have two dimensions and a known number of columns, "

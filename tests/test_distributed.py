@@ -180,6 +180,8 @@ def test_errors_name_their_cause(one_thread):
         fit(data, algorithm="online")
     with pytest.raises(ValueError, match="empty"):
         fit(data[data[:, 0] > 1e9])
+    with pytest.raises(TypeError, match="array or DataFrame"):
+        fit(dask.delayed(X))
     with pytest.raises(ValueError, match="two dimensions"):
         fit(data[:, 0])
     with pytest.raises(ValueError, match=r"shape \(599,\)"):

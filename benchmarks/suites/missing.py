@@ -9,11 +9,11 @@ from benchmarks.peers.defaults import available, run_kohonen
 from benchmarks.report import Table
 from benchmarks.settings import scaled
 from benchmarks.timing import best_time
-from benchmarks.workloads import SHAPES, Shape, dataset
+from benchmarks.workloads import SHAPES, dataset
 from csom.estimators import SOM
 
 EPOCHS = {"batch": 10, "online": 1}
-KOHONEN_EPOCHS = 30
+KOHONEN_EPOCHS = 10
 
 
 def with_gaps(data: np.ndarray) -> np.ndarray:
@@ -43,8 +43,7 @@ def against_kohonen() -> Table:
         "The errors are quantization errors on the complete rows.",
         "kohonen",
     )
-    for small in SHAPES[:3]:
-        shape = Shape(*small[:4], rows=scaled(5_000) + small.units)
+    for shape in [SHAPES[0]._replace(rows=scaled(5_000) + 100), *SHAPES[:3]]:
         complete = dataset(shape)
         data = with_gaps(complete)
         som = SOM(shape[:2], n_epochs=KOHONEN_EPOCHS, tol=None)
@@ -54,7 +53,7 @@ def against_kohonen() -> Table:
             theirs, weights = run_kohonen(shape.x, data, 0, KOHONEN_EPOCHS)
             som.weights_ = weights.reshape(som.weights_.shape)
             extra["Error, peer"] = f"{som.quantization_error(complete):.4g}"
-        table.add(shape, ours, theirs, 10, extra)
+        table.add(f"{shape}, {shape.rows:,} rows", ours, theirs, 10, extra)
     return table
 
 

@@ -68,6 +68,10 @@ class TrainedMap(
         """
         return self._look_up(X, np.dstack(self.grid_.coordinates()))
 
+    def quantize(self, X: Any) -> Floats:
+        """Return the weights of each row's unit; for Dask data, lazily."""
+        return self._look_up(X, self._units().reshape(self.weights_.shape))
+
     def quantization_error(self, X: Any, sample_weight: Any = None) -> float:
         """Return the mean distance from a row to its unit."""
         return self._errors(X, sample_weight, None)[0]

@@ -19,6 +19,8 @@ from csom.validation import Floats, Indices
 _NARROW = 256
 #: For the size of a map, a weight counts as repeats of its row, up to this many.
 _MOST_REPEATS = 10
+#: Squares of numbers beyond this, or below its inverse, near the limits of float64.
+_WIDEST = 1e140
 _CELLS_IN_CACHE = 2**16
 
 
@@ -41,6 +43,11 @@ class Survey(NamedTuple):
     def mean(self) -> Floats:
         return self.sums / self.observed
 
+    @property
+    def radius(self) -> float:
+        """Half of the widest range of a column."""
+        return float(np.nanmax(self.high / 2 - self.low / 2))
+
     def merge(self, other: "Survey") -> "Survey":
         return Survey(
             self.n_rows + other.n_rows,
@@ -60,8 +67,12 @@ def survey(source: Source) -> Survey:
     found = source.reduce(_survey_part, Survey.merge)
     if not found.weight:
         raise ValueError("sample_weight is zero for every row")
-    if not np.isfinite(found.sums).all() or not np.isfinite(found.weight):
-        raise ValueError("the sum of the data overflows; rescale the data")
+    if not 1 / _WIDEST < found.weight < _WIDEST:
+        raise ValueError(f"sample_weight adds up to {found.weight:g}; rescale it")
+    if found.radius > _WIDEST or not np.isfinite(found.sums).all():
+        raise ValueError("the distances in the data overflow; rescale it")
+    if 0 < found.radius < 1 / _WIDEST:
+        raise ValueError("the distances in the data underflow; rescale it")
     return found
 
 
@@ -85,7 +96,7 @@ def _survey_part(part: Part) -> Survey:
 def principal_plane(source: Source, data: Survey, grid: Grid) -> Floats:
     """Return units spread over the plane of the data's two principal axes."""
     # Scaled, so that squares neither overflow nor vanish.
-    scale = search.scale_for((data.high / 2 - data.low / 2).max())
+    scale = search.scale_for(data.radius)
     scatter = partial(
         source.reduce, _scatter, operator.add, data.mean, scale, data.missing
     )

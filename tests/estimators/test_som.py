@@ -76,6 +76,7 @@ def test_queries(missing):
     assert_allclose(som.score_samples(new), -table.min(axis=1))
     assert som.score(new) == pytest.approx(-table.min(axis=1).mean())
     winners = som.weights_.reshape(28, 5)[table.argmin(axis=1)]
+    assert_array_equal(som.quantize(new), winners)
     assert_array_equal(som.impute(new), np.where(np.isnan(new), winners, new))
     assert_array_equal(SOM((4, 7)).fit_predict(X), som.predict(X))
 
@@ -193,6 +194,9 @@ def test_bad_parameters(iris, params, message):
         (np.s_[17, 2], np.inf, None, "inf at row 17, column 2"),
         (np.s_[:, 1], np.nan, None, "column 1 of data is all NaN"),
         (np.s_[:, 1], 1e308, None, "overflow"),
+        (np.s_[0, 1], 1e200, None, "overflow"),
+        (np.s_[:], np.eye(150, 3) * 1e-200, None, "underflow"),
+        (np.s_[:0], 0, np.full(150, 1e-305), "adds up to 1.5e-303"),
         (np.s_[:0], 0, np.zeros(150), "zero for every row"),
         (np.s_[:0], 0, changed(np.ones(150), 9, -1), "-1.0 at row 9"),
         (np.s_[:0], 0, np.ones(3), r"shape \(3,\)"),
