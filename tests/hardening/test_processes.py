@@ -28,7 +28,7 @@ def three_threads():
 
 
 def interrupt(job, started=lambda: True):
-    """Run `job`, which is all but endless, and press Ctrl-C soon after it has started."""
+    """Run `job`, which is all but endless, and press Ctrl-C once it has started."""
     ended, presses = threading.Event(), []
 
     def press():
