@@ -27,6 +27,8 @@ for neighborhood, tolerance in ("bubble", 0), ("gaussian", 1e-9):
     assert_allclose(som.get_weights(), reference.get_weights(), rtol=0, atol=1e-9)
     assert_array_equal(som.winners(data), [reference.winner(x) for x in data])
 
+assert csom.LVQ(2, random_state=0).fit(data, labels).score(data, labels) == 1
+
 with tempfile.TemporaryDirectory() as folder:
     som.save(Path(folder, "map.npz"))
     assert_array_equal(
