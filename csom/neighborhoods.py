@@ -1,5 +1,6 @@
 """Neighbourhoods on a grid, for many winners at once."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -36,12 +37,14 @@ class Neighborhood:
     def __call__(self, winners: Indices, sigma: float) -> Floats:
         return kernel.influences(self.spec, winners, sigma)
 
-    def interpolates(self, rates: Floats, sigmas: Floats) -> bool:
-        """Return whether every step leaves each unit between itself and the sample."""
-        if self.shape == Shape.MEXICAN_HAT or not sigmas.min() > 0:
-            return False
+    def overshoot(self, rates: Floats, sigmas: Floats) -> float:
+        """Return how far outside [0, 1] influence * rate can lie, in these steps."""
         peaks = rates * sigmas * sigmas if self.shape == Shape.PYRAMID else rates
-        return bool(peaks.min() >= 0 and peaks.max() <= 1)
+        low, high = float(peaks.min()), float(peaks.max())
+        if low < 0 or not sigmas.min() > 0:
+            return math.inf
+        # The hat dips to -2 exp(-3 / 2), which is -0.446.
+        return max(high - 1, 0.45 * high if self.shape == Shape.MEXICAN_HAT else 0)
 
 
 def winners_at_once(n_units: int) -> int:

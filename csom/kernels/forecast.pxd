@@ -22,7 +22,7 @@ cdef void project_tile(
     const Forecast* forecast, const double* tile, Py_ssize_t index,
     float* scores, Py_ssize_t stride,
 ) noexcept nogil
-cdef double error_bound(const Forecast* forecast) noexcept nogil
+cdef double error_bound(const Forecast* forecast, double overshoot) noexcept nogil
 cdef void follow_step(
     const Forecast* forecast, Py_ssize_t step, const double* gains, Span tiles,
     float* scores, Py_ssize_t stride,

@@ -10,7 +10,7 @@ block, and are then applied with the weights in registers.
 """
 
 cimport numpy as cnp
-from libc.math cimport INFINITY, sqrt
+from libc.math cimport INFINITY, fabs, sqrt
 
 from csom.kernels.distance cimport squared_distance, squared_norm
 from csom.kernels.scratch cimport allocate
@@ -129,8 +129,11 @@ cdef void project_tile(
             )
 
 
-cdef double error_bound(const Forecast* forecast) noexcept nogil:
-    """Bound the error of every D in the block, given gains within [0, 1]."""
+cdef double error_bound(const Forecast* forecast, double overshoot) noexcept nogil:
+    """Bound the error of every D in the block.
+
+    No gain may lie more than `overshoot` outside [0, 1].
+    """
     cdef float[TILE] tops
     cdef Py_ssize_t k, lane
     cdef double top = 0
@@ -146,20 +149,24 @@ cdef double error_bound(const Forecast* forecast) noexcept nogil:
     if top > 1e30:
         return INFINITY
 
-    # Units move only toward samples, so all stay within R of the centre, where
-    # R^2 = top, and no term or partial sum exceeds 4 R^2. In units of
-    # ROUNDOFF * 4 R^2, the product errs by the length of its longest chain of
-    # additions, plus 6 for conversions and the last sums. A step scales the old
-    # errors by (1 - g) + g (1 - g) <= 1, and adds at most 8 of its own; that
-    # also covers skipping a gain under ROUNDOFF.
-    cdef Py_ssize_t n = forecast.n_features
-    cdef double roundings = min(n, RUN) + n // RUN + 6 + 8 * forecast.n_steps
+    # With gains in [0, 1], units move only toward samples, so all stay within R of
+    # the centre, where R^2 = top, and no term or partial sum exceeds 4 R^2. In
+    # units of ROUNDOFF * 4 R^2, the product errs by the length of its longest
+    # chain of additions, plus 6 for conversions and the last sums. A step scales
+    # the old errors by |1 - g| + |g (1 - g)| <= 1, and adds at most 8 of its own;
+    # that also covers skipping a gain under ROUNDOFF.
+    cdef Py_ssize_t n = forecast.n_features, n_steps = forecast.n_steps
+    cdef double roundings = min(n, RUN) + n // RUN + 6 + 8 * n_steps
+    # With an overshoot of h, a step scales R by 1 + 2 h and the errors by (1 + h)^2.
+    cdef double radius = sqrt(top), growth = 1
+    for _ in range(n_steps):
+        radius *= 1 + 2 * overshoot
+        growth *= (1 + overshoot) * (1 + overshoot)
     # The real updates round too, relative to the uncentred weights, and so
     # drift from the formula by a distance of at most:
-    cdef double radius = sqrt(top)
-    cdef double drift = forecast.n_steps * 2.3e-16 * (forecast.centre_norm + 3 * radius)
-    # The last term stands for underflow.
-    return 4.04 * top * roundings * ROUNDOFF + drift * (4 * radius + drift) + 1e-30
+    cdef double drift = growth * n_steps * 2.3e-16 * (forecast.centre_norm + 3 * radius)
+    cdef double rounding = 4.04 * radius * radius * growth * roundings * ROUNDOFF
+    return rounding + drift * (4 * radius + drift) + 1e-30  # which covers underflow
 
 
 cdef void follow_step(
@@ -171,15 +178,15 @@ cdef void follow_step(
     cdef Py_ssize_t t, later, lane
     cdef int felt
     cdef float gap
+    cdef double gain
     cdef float* row
     for t in range(tiles.start, tiles.stop):
         felt = 0
         for lane in range(TILE):
             # Flushing tiny gains avoids slow subnormal arithmetic.
-            g[lane] = <float> (
-                gains[t * TILE + lane] if gains[t * TILE + lane] > ROUNDOFF else 0.0
-            )
-            felt |= g[lane] > 0
+            gain = gains[t * TILE + lane]
+            g[lane] = <float> (0.0 if fabs(gain) < ROUNDOFF else gain)
+            felt |= g[lane] != 0
         if not felt:
             continue
         for lane in range(TILE):

@@ -25,5 +25,5 @@ class Trainer:
         sigmas: Floats,
         pinned: Indices | None,
         first_step: int,
-        forecasting: bool,
+        overshoot: float,
     ) -> bool: ...

@@ -87,9 +87,9 @@ cdef inline void list_pending(
     cdef const double* gains
     for step in range(state.n_pending):
         gains = state.gains + step * state.stride + tile * TILE
-        if state.spans[step].start <= tile < state.spans[step].stop and any_gain(gains):
+        if state.spans[step].start <= tile < state.spans[step].stop:
             pending.samples[count], pending.gains[count] = state.samples[step], gains
-            count += 1
+            count += any_gain(gains)
     pending.count = count
 
 
@@ -306,12 +306,13 @@ cdef class Trainer:
     def run(
         self, cnp.ndarray data, const Py_ssize_t[::1] order, const double[::1] rates,
         const double[::1] sigmas, const Py_ssize_t[::1] pinned,
-        Py_ssize_t first_step, bint forecasting,
+        Py_ssize_t first_step, double overshoot,
     ):
         """Take one step for each row number in `order`; return False on NaN.
 
         `pinned` is None, or gives each step's winner, with -1 where it is free.
-        `forecasting` promises that every gain lies within [0, 1].
+        A finite `overshoot` asks for forecasts, and promises that no gain lies
+        farther than that outside [0, 1].
         """
         cdef State* state = &self.state
         cdef Rows rows = as_rows(data, state.n_features)
@@ -324,7 +325,7 @@ cdef class Trainer:
         for step in range(n_steps):
             require(0 <= order[step] < rows.n_rows)
             require(not has_pins or pinned[step] < state.n_units)
-        state.forecasting = forecasting and state.metric == EUCLIDEAN
+        state.forecasting = overshoot < INFINITY and state.metric == EUCLIDEAN
 
         with nogil:
             for step in range(n_steps):
@@ -334,7 +335,8 @@ cdef class Trainer:
                         state, &self.crew, &rows, &order[step],
                         min(MAX_PENDING, n_steps - step),
                     )
-                    error = error_bound(&state.forecast) if state.forecasting else 0
+                    if state.forecasting:
+                        error = error_bound(&state.forecast, overshoot)
                 sample = state.block + k * state.n_features
                 if not state.forecasting:
                     error = score_sample(state, &self.crew, sample)

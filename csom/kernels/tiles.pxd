@@ -37,8 +37,6 @@ cdef void advance(const Advance* step, Span tiles) noexcept nogil
 
 cdef inline bint any_gain(const double* gains) noexcept nogil:
     cdef Py_ssize_t lane, found = 0
-    if gains[0] != 0:
-        return True
     for lane in range(TILE):
         found |= gains[lane] != 0
     return found

@@ -1,5 +1,6 @@
 """The one online trainer."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from csom.validation import Data, Floats, Indices
 
 _MAX_STEPS_AT_ONCE = 2**13
 # In nanoseconds: the least work that repays one handover between threads.
-_WORTH_A_SHARE = 2_000
+_WORTH_A_SHARE = 4_000
 
 
 class Steps(NamedTuple):
@@ -68,10 +69,10 @@ def train_online(
             for start in range(0, n_steps, stretch):
                 stop = min(start + stretch, n_steps)
                 steps = plan(start, stop)
-                safe = forecasts and neighborhood.interpolates(
-                    steps.rates, steps.sigmas
-                )
-                if not trainer.run(*steps, start, safe):
+                overshoot = math.inf
+                if forecasts:
+                    overshoot = neighborhood.overshoot(steps.rates, steps.sigmas)
+                if not trainer.run(*steps, start, overshoot):
                     raise divergence_error()
                 progress(stop)
     finally:

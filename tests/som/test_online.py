@@ -11,11 +11,12 @@ from tests.hard_data import hard_points
 
 
 @pytest.mark.parametrize("distance", ["euclidean", "manhattan", "chebyshev", "cosine"])
+@pytest.mark.filterwarnings("ignore:the weights ran far")
 @settings(max_examples=120)
 @given(
     points=hard_points(99, 150, [2, 9, 17, 70]),
-    neighborhood=st.sampled_from(["bubble", "triangle", "gaussian"]),
-    rate=st.sampled_from([1, 0.5, 1e-3, 1e-9]),
+    neighborhood=st.sampled_from(["bubble", "triangle", "gaussian", "mexican_hat"]),
+    rate=st.sampled_from([1.05, 1, 0.5, 0.02, 1e-9]),
 )
 def test_filters_never_lose_the_winner(distance, points, neighborhood, rate):
     units, rows = points
