@@ -14,7 +14,7 @@ from libc.math cimport INFINITY, fabs, sqrt
 
 from csom.kernels.distance cimport squared_distance, squared_norm
 from csom.kernels.scratch cimport allocate
-from csom.kernels.simd cimport larger, muladd
+from csom.kernels.simd cimport at_least_one, larger, muladd
 from csom.kernels.tiles cimport MAX_PENDING, TILE
 
 cnp.import_array()
@@ -75,7 +75,7 @@ cdef inline void add_products(
     for k in range(BUNDLE):
         for lane in range(TILE):
             sums[k][lane] = 0
-    for f in range(n_features):
+    for f in range(at_least_one(n_features)):
         for k in range(BUNDLE):
             for lane in range(TILE):
                 sums[k][lane] = muladd(

@@ -11,7 +11,7 @@ cdef extern from *:
     enum: PACK "(CSOM_VECTOR_BYTES / 2)"
 
 cdef enum:
-    BLOCK = 6
+    BLOCK = 5
 
 cdef struct Frame:
     Metric metric

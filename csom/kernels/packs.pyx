@@ -21,6 +21,7 @@ from csom.kernels.rows cimport cell, read_row
 from csom.kernels.scratch cimport allocate
 from csom.kernels.simd cimport (
     UnaliasedFloats,
+    at_least_one,
     larger,
     muladd,
     prefetch,
@@ -189,49 +190,70 @@ cdef inline float add_term(
         return merge(kind, total, fabsf(x - w))
 
 
-cdef void score_with(
-    Term* kind, const Pack* pack, const float* blocks, Py_ssize_t n_features,
-    Py_ssize_t start, Py_ssize_t stop, UnaliasedFloats scores, Leaders* leaders,
+cdef inline void sum_chain(
+    Term* kind, bint is_first, const float* cells, const float* observed,
+    const float* points, Py_ssize_t length, const float* point_starts,
+    const float* row_starts, UnaliasedFloats out,
 ) noexcept nogil:
+    # One block's terms for a run of features: written to `out` together with the
+    # starts if `is_first`, and otherwise merged into it.
     cdef float[BLOCK][PACK] sums
-    cdef Leaders top = leaders[0]
-    cdef const float* cells = pack.cells
-    cdef const float* observed = pack.observed
-    cdef const float* block
-    cdef float* out
-    cdef Py_ssize_t b, first, f, k, lane
-    cdef float w, low
-    for b in range(start, stop):
-        block = blocks + b * BLOCK * (n_features + 1)
-        out = scores + b * BLOCK * PACK
+    cdef Py_ssize_t f, k, lane
+    for k in range(BLOCK):
+        for lane in range(PACK):
+            sums[k][lane] = point_starts[k] if is_first else 0
+            if Term is Product:
+                sums[k][lane] += row_starts[lane] if is_first else 0
+    for f in range(at_least_one(length)):
         for k in range(BLOCK):
             for lane in range(PACK):
-                sums[k][lane] = block[k] + (pack.norms[lane] if Term is Product else 0)
-        first = 0
-        while True:
-            for f in range(first, min(first + CHAIN, n_features)):
-                for k in range(BLOCK):
-                    w = block[(f + 1) * BLOCK + k]
-                    for lane in range(PACK):
-                        sums[k][lane] = add_term(
-                            kind, sums[k][lane], cells[f * PACK + lane], w,
-                            observed[f * PACK + lane],
-                        )
-            if first:
-                for k in range(BLOCK):
-                    for lane in range(PACK):
-                        sums[k][lane] = merge(kind, sums[k][lane], out[k * PACK + lane])
-            first += CHAIN
-            if first >= n_features:
-                break
-            for k in range(BLOCK):
-                for lane in range(PACK):
-                    out[k * PACK + lane], sums[k][lane] = sums[k][lane], 0
+                sums[k][lane] = add_term(
+                    kind, sums[k][lane], cells[f * PACK + lane], points[f * BLOCK + k],
+                    observed[f * PACK + lane],
+                )
+    for k in range(BLOCK):
         for lane in range(PACK):
-            low = sums[0][lane]
-            for k in range(BLOCK):
+            if is_first:
                 out[k * PACK + lane] = sums[k][lane]
-                low = smaller(low, sums[k][lane])
+            else:
+                out[k * PACK + lane] = merge(kind, out[k * PACK + lane], sums[k][lane])
+
+
+cdef void score_with(
+    Term* kind, const Pack* pack, const float* blocks, Py_ssize_t n_features,
+    Py_ssize_t start, Py_ssize_t stop, float* scores,
+) noexcept nogil:
+    cdef const float* block
+    cdef float* out
+    cdef Py_ssize_t b, f
+    for b in range(start, stop):
+        block, out = blocks + b * BLOCK * (n_features + 1), scores + b * BLOCK * PACK
+        sum_chain(
+            kind, True, pack.cells, pack.observed, block + BLOCK,
+            min(CHAIN, n_features), block, pack.norms, out,
+        )
+        f = CHAIN
+        while f < n_features:
+            sum_chain(
+                kind, False, pack.cells + f * PACK, pack.observed + f * PACK,
+                block + (f + 1) * BLOCK, min(CHAIN, n_features - f), NULL, NULL, out,
+            )
+            f += CHAIN
+
+
+cdef void rank_blocks(
+    const float* scores, Py_ssize_t start, Py_ssize_t stop, Leaders* leaders
+) noexcept nogil:
+    cdef Leaders top = leaders[0]
+    cdef const float* out
+    cdef Py_ssize_t b, k, lane
+    cdef float low
+    for b in range(start, stop):
+        out = scores + b * BLOCK * PACK
+        for lane in range(PACK):
+            low = out[lane]
+            for k in range(1, BLOCK):
+                low = smaller(low, out[k * PACK + lane])
             top.block[lane] = choose(low < top.first[lane], <int> b, top.block[lane])
             top.second[lane] = smaller(top.second[lane], larger(top.first[lane], low))
             top.first[lane] = smaller(top.first[lane], low)
@@ -245,15 +267,14 @@ cdef void score_blocks(
     """Write `scores[position][lane]` for a range of blocks, and rank the blocks."""
     cdef Py_ssize_t n = frame.n_features
     if frame.metric == MANHATTAN:
-        score_with(<Absolute*> NULL, pack, blocks, n, start, stop, scores, leaders)
+        score_with(<Absolute*> NULL, pack, blocks, n, start, stop, scores)
     elif frame.metric == CHEBYSHEV:
-        score_with(<Largest*> NULL, pack, blocks, n, start, stop, scores, leaders)
+        score_with(<Largest*> NULL, pack, blocks, n, start, stop, scores)
     elif frame.metric == MASKED:
-        score_with(
-            <ObservedSquare*> NULL, pack, blocks, n, start, stop, scores, leaders
-        )
+        score_with(<ObservedSquare*> NULL, pack, blocks, n, start, stop, scores)
     else:
-        score_with(<Product*> NULL, pack, blocks, n, start, stop, scores, leaders)
+        score_with(<Product*> NULL, pack, blocks, n, start, stop, scores)
+    rank_blocks(scores, start, stop, leaders)
 
 
 cdef void open_best_blocks(const float* scores, Leaders* leaders) noexcept nogil:

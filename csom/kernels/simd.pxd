@@ -37,3 +37,8 @@ cdef inline real larger(real a, real b) noexcept nogil:
 
 cdef inline Py_ssize_t round_up(Py_ssize_t n, Py_ssize_t multiple) noexcept nogil:
     return (n + multiple - 1) // multiple * multiple
+
+
+cdef inline Py_ssize_t at_least_one(Py_ssize_t count) noexcept nogil:
+    # Unless GCC knows that a loop runs, it also keeps the loop's sums in memory.
+    return count if count > 1 else 1

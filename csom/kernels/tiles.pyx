@@ -23,6 +23,7 @@ from csom.kernels.simd cimport (
     VECTOR_BYTES,
     Unaliased,
     UnaliasedFloats,
+    at_least_one,
     larger,
     muladd,
 )
@@ -98,7 +99,7 @@ cdef inline void advance_tile(
     cdef Py_ssize_t f, lane
     for lane in range(TILE):
         total[lane] = squares[lane] = 0.0
-    for f in range(n_features):
+    for f in range(at_least_one(n_features)):
         x = sample[f]
         if Term is ObservedSquare:
             if moves:
