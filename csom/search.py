@@ -45,11 +45,13 @@ def match(
     *,
     seconds: bool = False,
     lengths: bool = False,
+    on_tie: Callable[[], object] | None = None,
 ) -> Iterator[Matches]:
     """Yield the nearest of the finite `units` to each row, a block of rows at a time.
 
     The winner is the first minimum of the exact distance. A row with a cell that
-    is not finite raises a ValueError.
+    is not finite raises a ValueError. `on_tie` is called after any block in which
+    the last bits of the units could change a winner.
     """
     search = _choose_kernel(units, len(data), distance)
     cost_per_row = 10 + 0.04 * len(units) * (units.shape[1] + 5)
@@ -69,11 +71,12 @@ def match(
         )
         cost = n_rows * cost_per_row
         cancelled = bytearray(1)
+        ties: list[bool] = []
         if cost < parallel.WORTH_A_THREAD:
-            search(*found[1:], cancelled)
+            ties.append(search(*found[1:], cancelled))
         else:
             parallel.run_all(
-                partial(_search_part, search, found, cancelled),
+                partial(_search_part, search, found, cancelled, ties),
                 parallel.shares(n_rows, cost, task_rows * cost_per_row),
                 cost,
                 cancelled,
@@ -81,6 +84,8 @@ def match(
         bad = int(found.winners.argmin())
         if found.winners[bad] < 0:
             reject_row(rows[bad], span.start + bad, distance.metric == Metric.MASKED)
+        if on_tie is not None and any(ties):
+            on_tie()
         yield found
 
 
@@ -132,15 +137,19 @@ def scale_for(spread: float) -> float:
 
 
 def _search_part(
-    search: Callable[..., None], found: Matches, cancelled: bytearray, part: slice
+    search: Callable[..., bool],
+    found: Matches,
+    cancelled: bytearray,
+    ties: list[bool],
+    part: slice,
 ) -> None:
     arrays = (None if array is None else array[part] for array in found[1:])
-    search(*arrays, cancelled)
+    ties.append(search(*arrays, cancelled))
 
 
 def _choose_kernel(
     units: Floats, n_rows: int, distance: Distance
-) -> Callable[..., None]:
+) -> Callable[..., bool]:
     if (
         n_rows > 12
         and n_rows * (units.size + 8 * len(units)) > 50_000

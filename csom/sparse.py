@@ -110,14 +110,13 @@ def _pack(units: Floats) -> tuple[Floats, Floats]:
 
 def _settle(units: Floats, found: Matches, doubtful: Indices) -> None:
     """Replace the outcome for some rows by that of the exact search."""
-    wanted = {
-        "seconds": found.seconds is not None,
-        "lengths": found.lengths is not None,
-    }
+    seconds, lengths = found.seconds is not None, found.lengths is not None
     for span in parallel.slices(len(doubtful), rows_at_once(found.rows)):
         numbers = doubtful[span]
         matrix: Csr = found.rows[numbers]
-        for exact in search.match(units, matrix.toarray(), Distance(), **wanted):
+        for exact in search.match(
+            units, matrix.toarray(), Distance(), seconds=seconds, lengths=lengths
+        ):
             for rough, array in zip(found[2:], exact[2:], strict=True):
                 if rough is not None and array is not None:
                     rough[numbers[exact.span]] = array

@@ -1,5 +1,6 @@
 """`SOM.fit` must cost at most a tenth more than MiniSom's trainers."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
 
@@ -22,20 +23,22 @@ def train_minisom(som: csom.MiniSom, data: np.ndarray, algorithm: str) -> None:
 
 
 def times(shape: Shape, algorithm: str) -> tuple[float, float]:
-    """Sigma is held, so that both trainers have the same work at every step."""
+    """Both trainers have the same sigma: at every epoch, or online on average."""
     data, start = dataset(shape), initial_weights(shape)
+    # Holding MiniSom's sigma would cost it a Python call at every online step.
+    sigma = shape.sigma * (1 if algorithm == "batch" else math.log(3) / 2)
     estimator = SOM(
         algorithm=algorithm,
-        sigma=shape.sigma,
-        final_sigma=shape.sigma,
+        sigma=sigma,
+        final_sigma=sigma,
         n_epochs=EPOCHS[algorithm],
         tol=None,
         init=start,
         random_state=0,
     )
     som = new_map(csom, shape, start)
-    som._sigma_decay_function = lambda sigma, t, total: sigma
     if algorithm == "batch":
+        som._sigma_decay_function = lambda sigma, t, total: sigma
         som._learning_rate_decay_function = lambda rate, t, total: 1.0
     return (
         best_time(partial(estimator.fit, data), budget=0.5),

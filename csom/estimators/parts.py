@@ -85,7 +85,7 @@ class Part(NamedTuple):
         return check_cells(self.rows, missing)
 
     def match(
-        self, units: Floats, missing: bool | None = None, **wanted: bool
+        self, units: Floats, missing: bool | None = None, **wanted: Any
     ) -> Iterator[Matches]:
         """See `csom.search.match`. If `missing` is None, the rows are looked at."""
         if issparse(self.rows):

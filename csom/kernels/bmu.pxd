@@ -18,6 +18,7 @@ cdef struct Results:
     Py_ssize_t* winners
     Py_ssize_t* seconds
     double* lengths
+    bint tied  # whether rounding alone tells some row's best two units apart
 
 cdef Codebook as_codebook(const double[:, ::1] units, Metric metric, double p) except *
 cdef Results as_results(
@@ -26,7 +27,7 @@ cdef Results as_results(
 ) except *
 cdef Podium nearest_two(const Codebook* codebook, const double* sample) noexcept nogil
 cdef void report(
-    const Results* results, Py_ssize_t row, Podium podium, const Codebook* codebook,
+    Results* results, Py_ssize_t row, Podium podium, const Codebook* codebook,
     const double* sample,
 ) noexcept nogil
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 cimport numpy as cnp
+from libc.math cimport fabs
 
 from csom.kernels.distance cimport (
     EUCLIDEAN,
@@ -34,7 +35,7 @@ cdef Results as_results(
     double[::1] lengths,
 ) except *:
     require(winners is not None and winners.shape[0] == n_rows > 0)
-    cdef Results results = Results(&winners[0], NULL, NULL)
+    cdef Results results = Results(&winners[0], NULL, NULL, False)
     if seconds is not None:
         require(seconds.shape[0] == n_rows)
         results.seconds = &seconds[0]
@@ -63,11 +64,28 @@ cdef Podium nearest_two(const Codebook* codebook, const double* sample) noexcept
     return podium
 
 
+cdef inline bint is_tie(
+    Podium podium, const double* sample, Py_ssize_t n
+) noexcept nogil:
+    # The distances agree in all but the last bits, or are themselves that small.
+    cdef double second = podium.second_distance
+    cdef Py_ssize_t f
+    if podium.second < 0:
+        return False
+    if second - podium.first_distance <= 1e-13 * second:
+        return True
+    for f in range(n):
+        if second <= 1e-13 * fabs(sample[f]):
+            return True
+    return False
+
+
 cdef void report(
-    const Results* results, Py_ssize_t row, Podium podium, const Codebook* codebook,
+    Results* results, Py_ssize_t row, Podium podium, const Codebook* codebook,
     const double* sample,
 ) noexcept nogil:
     results.winners[row] = podium.first
+    results.tied |= is_tie(podium, sample, codebook.n_features)
     if results.seconds:
         results.seconds[row] = podium.second
     if results.lengths and podium.first >= 0:
@@ -85,7 +103,8 @@ def search(
     """Write each row's winner, or -1 for a row that is not searchable.
 
     `seconds` gets the runner-up and `lengths` the Euclidean distance to the
-    winner; either may be None. Stops early once `cancelled[0]` is set.
+    winner; either may be None. Stops early once `cancelled[0]` is set. Returns
+    whether rounding alone decided any winner.
     """
     cdef Codebook codebook = as_codebook(units, metric, p)
     cdef Rows rows = as_rows(data, codebook.n_features)
@@ -100,6 +119,7 @@ def search(
                 break
             sample = read_row(&rows, row, scratch)
             report(&results, row, nearest_two(&codebook, sample), &codebook, sample)
+    return results.tied
 
 
 cdef inline object coordinate(Py_ssize_t k):

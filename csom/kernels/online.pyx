@@ -11,6 +11,7 @@ cimport numpy as cnp
 from libc.math cimport INFINITY, fabs, isnan, sqrt
 
 from csom.kernels cimport crew
+from csom.kernels.bmu cimport Podium, empty_podium, enter
 from csom.kernels.distance cimport (
     CHEBYSHEV,
     COSINE,
@@ -55,6 +56,8 @@ from csom.kernels.update cimport pull_toward
 
 cnp.import_array()
 
+cdef extern from *:
+    const double TWINS "1e-9"  # as a share of the data's spread
 
 cdef struct State:
     Py_ssize_t n_units, n_features, n_tiles
@@ -78,6 +81,10 @@ cdef struct State:
     Forecast forecast
     Advance single
     Py_ssize_t n_verified
+
+    # Two units within `touching` of a sample are told apart by the faintest pulls.
+    double touching
+    bint saw_twins, keeps_tails
 
 
 cdef inline void list_pending(
@@ -137,7 +144,7 @@ cdef Py_ssize_t find_winner(
     """
     cdef const float* scores = state.scores + state.n_pending * state.stride
     cdef float[TILE] lowest
-    cdef Py_ssize_t t, u, lane, winner = -1
+    cdef Py_ssize_t t, u, lane
     for lane in range(TILE):
         lowest[lane] = INFINITY
     for t in range(state.n_units // TILE):
@@ -163,15 +170,16 @@ cdef Py_ssize_t find_winner(
     if n_candidates == 1:
         return index
 
-    cdef double nearest = INFINITY, value
+    cdef Podium podium = empty_podium()
+    cdef double value
     for u in range(state.n_units):
         if not scores[u] > limit:
             value = exact_distance(state, u, sample)
             if isnan(value):
                 return -1
-            if value < nearest or winner < 0:
-                nearest, winner = value, u
-    return winner
+            enter(&podium, u, value)
+    state.saw_twins = podium.second_distance < state.touching
+    return podium.first
 
 
 cdef void settle(State* state, const crew.Crew* workers) noexcept nogil:
@@ -205,13 +213,13 @@ cdef double score_sample(
 ) noexcept nogil:
     # Apply the one pending step, score the sample, and return the scores' absolute
     # error. Sums of non-negative float64 terms err far less than the rounding to
-    # float32 does, which leaves only underflow.
+    # float32 does. The error is set only to take in underflow, and all twins.
     cdef Advance* step = &state.single
-    cdef double error = 1e-37
+    cdef double error = TWINS * TWINS
     step.previous, step.sample = state.samples[0], sample
     step.moved = state.spans[0] if state.n_pending else Span(0, 0)
     if state.metric == MANHATTAN or state.metric == CHEBYSHEV:
-        step.scale = state.scale
+        step.scale, error = state.scale, TWINS
     elif state.metric == COSINE:
         step.scale = sqrt(squared_norm(sample, state.n_features))
         # The filter and the exact distance can disagree on whether to guard.
@@ -229,9 +237,13 @@ cdef void record_step(
 ) noexcept nogil:
     cdef Py_ssize_t step = state.n_pending, k
     cdef double* gains = state.gains + step * state.stride
-    # Units that start out equal are told apart by the faintest of pulls, so no
-    # gain is dropped until every unit is sure to have felt a strong one.
-    cdef double cutoff = 1e-16 if age * sigma * sigma > state.n_units else FAINTEST
+    # Units may start out as twins, so no gain is dropped until each is sure to have
+    # felt a strong one. Twins after that are converging on a repeated row. They are
+    # seen long before the last bits matter, and end all dropping.
+    cdef bint stirred = age * sigma * sigma > state.n_units
+    state.keeps_tails |= stirred and state.saw_twins
+    state.saw_twins = False
+    cdef double cutoff = 1e-16 if stirred and not state.keeps_tails else FAINTEST
     cdef Span units = spread(
         lattice, winner // lattice.ny, winner % lattice.ny, sigma, rate, cutoff, gains
     )
@@ -250,9 +262,8 @@ cdef void record_step(
 cdef class Trainer:
     """Scratch space for training `tiles` in place.
 
-    The weights and the data should lie around `centre`, within about 1 / `scale`;
-    only speed depends on that. One thread calls `run`, and up to `n_threads` - 1
-    others call `assist` meanwhile.
+    The weights and the data should lie around `centre`, within about 1 / `scale`.
+    One thread calls `run`, and up to `n_threads` - 1 others call `assist` meanwhile.
     """
 
     cdef State state
@@ -274,6 +285,9 @@ cdef class Trainer:
         require(tiles.shape[2] == TILE and centre.shape[0] == state.n_features > 0)
         require(n_threads > 0 and metric != MINKOWSKI)
         state.tiles, state.metric, state.scale = &tiles[0, 0, 0], metric, scale
+        state.touching = TWINS / scale
+        if metric == COSINE:  # whose guard hides smaller distances
+            state.touching = COSINE_GUARD / COSINE_GUARDED_FROM
         state.n_shares = n_threads
         state.band = max(1, state.n_tiles // (8 * n_threads))
         if n_threads == 1:
@@ -336,7 +350,7 @@ cdef class Trainer:
                         min(MAX_PENDING, n_steps - step),
                     )
                     if state.forecasting:
-                        error = error_bound(&state.forecast, overshoot)
+                        error = error_bound(&state.forecast, overshoot) + TWINS * TWINS
                 sample = state.block + k * state.n_features
                 if not state.forecasting:
                     error = score_sample(state, &self.crew, sample)

@@ -216,13 +216,14 @@ cdef void search_pack(
 
     cdef Py_ssize_t lane, row
     cdef const double* sample
-    cdef Podium podium = empty_podium()
+    cdef Podium podium
     cdef bint in_range, clear
     for lane in range(count):
         row = numbers[lane]
         in_range = desk.pack.norms[lane] < 1e20
         clear = in_range and desk.leaders.second[lane] > desk.limits[lane]
         if clear:
+            podium = empty_podium()
             podium.first = index.order[desk.leaders.position[lane]]
             if not desk.results.lengths:
                 desk.results.winners[row] = podium.first
@@ -359,3 +360,4 @@ cdef class Screen:
                     index, &desk, numbers + start, min(PACK, n_rows - start), pruning
                 )
                 start += PACK
+        return desk.results.tied

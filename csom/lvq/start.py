@@ -1,5 +1,7 @@
 """How many prototypes each class gets, and where they start."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 

@@ -1,5 +1,7 @@
 """The online trainer of the LVQ rules."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import NamedTuple
 

@@ -17,7 +17,7 @@ from csom.kernels.bmu import lowest_cell
 from csom.kernels.distance import Metric, activation
 from csom.kernels.neighborhood import Shape
 from csom.kernels.update import pull
-from csom.minisom import ordering, single, state, training
+from csom.minisom import offline, ordering, single, state, training
 from csom.minisom.conversion import copy_state
 from csom.minisom.hooks import COMPILED, compiled, compiled_as
 from csom.minisom.queries import Cell, Query
@@ -359,7 +359,7 @@ class MiniSom(SaveableMap):
         rows weighted by the neighbourhood of their winners.
         """
         n_epochs = check_count(num_iteration, "num_iteration")
-        training.train_epochs_in_batch(self, data, n_epochs, verbose)
+        offline.train(self, data, n_epochs, verbose)
 
     def train_batch_offline_fast(
         self, data: ArrayLike, num_iteration: int, verbose: bool = False

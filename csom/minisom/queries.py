@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,8 +24,10 @@ Cell = tuple[np.intp, np.intp]
 class Query:
     """The checked weights of a map, and checked rows to look up in it."""
 
-    def __init__(self, som: MiniSom, data: Any) -> None:
-        self.som = som
+    def __init__(
+        self, som: MiniSom, data: Any, on_tie: Callable[[], object] | None = None
+    ) -> None:
+        self.som, self.on_tie = som, on_tie
         self.metric = state.metric_of(som)
         self.weights = state.weights_of(som, finite=self.metric is not None)
         self.shape = self.weights.shape[:2]
@@ -44,6 +46,7 @@ class Query:
             Distance(self.metric),
             seconds=seconds,
             lengths=lengths,
+            on_tie=self.on_tie,
         )
 
     def _ask_winner(self, seconds: bool, lengths: bool) -> Iterator[Matches]:

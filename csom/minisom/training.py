@@ -1,4 +1,4 @@
-"""A MiniSom's training runs: compiled, but for the parts that a program replaced."""
+"""A MiniSom's online training: compiled, but for the parts that a program replaced."""
 
 from __future__ import annotations
 
@@ -13,11 +13,9 @@ from csom.kernels.neighborhood import Shape
 from csom.minisom import state
 from csom.minisom.hooks import compiled
 from csom.minisom.ordering import Order, rewinding
-from csom.minisom.queries import Query, flat_index
-from csom.minisom.rounding import smoothed_totals
+from csom.minisom.queries import flat_index
 from csom.neighborhoods import Neighborhood
 from csom.progress import Progress
-from csom.som import batch
 from csom.som.guard import divergence_error, guarded
 from csom.som.online import Steps, train_online
 from csom.validation import (
@@ -27,7 +25,6 @@ from csom.validation import (
     as_plain,
     as_real,
     check_cells,
-    check_data,
     check_real,
     is_readable,
     readable,
@@ -197,29 +194,3 @@ def report_error(som: MiniSom, data: Data) -> None:
     except ValueError:
         error = np.float64("nan")
     print("\n quantization error:", error)
-
-
-def train_epochs_in_batch(
-    som: MiniSom, data: Any, n_epochs: int, verbose: bool
-) -> None:
-    """Train with the batch algorithm."""
-    check_rates(som)
-    weights = state.weights_of(som)
-    data = check_data(data, weights.shape[2])
-    if state.metric_of(som) is None:
-        check_cells(data)
-    neighborhood = state.neighborhood_of(som, weights)
-    progress = Progress(n_epochs, verbose)
-    with state.writing(som, weights) as live, guarded(state.flat(live), data):
-        for epoch in range(n_epochs):
-            if not np.isfinite(live).all():
-                raise divergence_error()
-            (rate,), (sigma,) = decayed(som, np.array([epoch]), n_epochs)
-            query = Query(som, data)
-            smoothed = smoothed_totals(
-                query.matches, query.units.shape, query.metric, neighborhood, sigma
-            )
-            batch.blend(query.units, smoothed, rate, floor=0.0)
-            progress(epoch + 1)
-    if verbose:
-        print(f"\nQuantization Error: {som.quantization_error(data):.4f}")

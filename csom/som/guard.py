@@ -20,14 +20,15 @@ def divergence_error() -> ValueError:
 
 
 @contextmanager
-def guarded(units: Floats, data: Data) -> Iterator[None]:
+def guarded(units: Floats, data: Data) -> Iterator[Floats]:
     """Check `units` after training on `data`, and restore them on any error.
 
-    Ctrl-C is no error: it keeps the steps that were finished.
+    Gives a copy of them as they were. Ctrl-C is no error: it keeps the steps that
+    were finished.
     """
     backup = units.copy()
     try:
-        yield
+        yield backup
         low, high = _extremes(units)
         if not -np.inf < low <= high < np.inf:
             raise divergence_error()

@@ -118,3 +118,26 @@ def test_winners_for_any_weights(source, distance):
     twins.assert_same_winners(
         source.draw(arrays(float, (9, shape[2]), elements=values))
     )
+
+
+COLOURS = np.array([[1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0], [0, 0, 0], [1, 1, 1.0]])
+
+
+def test_online_training_where_units_converge_on_a_few_rows():
+    twins = Twins(30, 30, 3, 2)
+    twins.init("random_weights_init", COLOURS)
+    twins.train("train_random", COLOURS, 4000)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_batch_training_where_units_converge_on_a_few_rows(seed):
+    twins = Twins(12, 12, 3, random_seed=seed)
+    twins.init("random_weights_init", COLOURS)
+    twins.train("train_batch_offline", COLOURS, 30)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_batch_training_where_means_of_a_lattice_tie(iris, seed):
+    twins = Twins(12, 12, 4, 2, 1, neighborhood_function="bubble", random_seed=seed)
+    twins.init("random_weights_init", iris)
+    twins.train("train_batch_offline", iris, 8)
