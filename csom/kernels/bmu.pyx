@@ -3,7 +3,7 @@
 import numpy as np
 
 cimport numpy as cnp
-from libc.math cimport fabs
+from libc.math cimport fabs, isnan
 
 from csom.kernels.distance cimport (
     EUCLIDEAN,
@@ -46,7 +46,7 @@ cdef Results as_results(
 
 
 cdef Podium nearest_two(const Codebook* codebook, const double* sample) noexcept nogil:
-    """Return the two nearest units; -1 for both if the sample is unsearchable."""
+    """Return the two nearest units; -1 for both if a distance is undefined."""
     cdef Podium podium = empty_podium()
     cdef double[BATCH] values
     cdef Py_ssize_t start = 0, count, k, n = codebook.n_features
@@ -59,6 +59,8 @@ cdef Podium nearest_two(const Codebook* codebook, const double* sample) noexcept
             values,
         )
         for k in range(count):
+            if isnan(values[k]):
+                return empty_podium()
             enter(&podium, start + k, values[k])
         start += count
     return podium

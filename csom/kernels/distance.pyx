@@ -205,7 +205,7 @@ def activation(sample, weights, int metric, /):
     """Return the distances from one sample to an (x, y, features) array of units.
 
     Returns None unless both are finite, C-ordered float64 arrays of matching
-    width, so that a caller validates only when it must.
+    width, and no distance is NaN, so that a caller validates only when it must.
     """
     if not (is_plain(sample) and is_plain(weights)):
         return None
@@ -236,6 +236,9 @@ def activation(sample, weights, int metric, /):
     if n_finite < n_units or metric == CHEBYSHEV:
         if not is_searchable(EUCLIDEAN, units, n_units * n_features):
             return None
+        for u in range(n_units):
+            if isnan(out[u]):  # A cosine's norms have overflowed.
+                return None
     return result
 
 
