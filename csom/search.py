@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -38,55 +38,73 @@ class Matches(NamedTuple):
     lengths: Floats | None = None
 
 
-def match(
-    units: Floats,
-    data: Data,
-    distance: Distance,
-    *,
-    seconds: bool = False,
-    lengths: bool = False,
-    on_tie: Callable[[], object] | None = None,
-) -> Iterator[Matches]:
-    """Yield the nearest of the finite `units` to each row, a block of rows at a time.
+class Search:
+    """The nearest of the finite `units` to rows, prepared for about `n_rows` of them.
 
-    The winner is the first minimum of the exact distance. A row with a cell that
-    is not finite raises a ValueError. `on_tie` is called after any block in which
-    the last bits of the units could change a winner.
+    The winner is the first minimum of the exact distance.
     """
-    search = _choose_kernel(units, len(data), distance)
-    cost_per_row = 10 + 0.04 * len(units) * (units.shape[1] + 5)
-    if distance.metric == Metric.MINKOWSKI:
-        cost_per_row *= 500
-    # A task reads its rows twice, so they should fit in cache; but it also needs
-    # several packs of rows for each group of units.
-    task_rows = max(2**18 // (units.shape[1] + 4), 100 * math.isqrt(len(units)))
-    for span, rows in blocks(data):
-        n_rows = len(rows)
-        found = Matches(
-            span,
-            rows,
-            np.empty(n_rows, np.intp),
-            np.empty(n_rows, np.intp) if seconds else None,
-            np.empty(n_rows) if lengths else None,
-        )
-        cost = n_rows * cost_per_row
-        cancelled = bytearray(1)
-        ties: list[bool] = []
-        if cost < parallel.WORTH_A_THREAD:
-            ties.append(search(*found[1:], cancelled))
-        else:
-            parallel.run_all(
-                partial(_search_part, search, found, cancelled, ties),
-                parallel.shares(n_rows, cost, task_rows * cost_per_row),
-                cost,
-                cancelled,
+
+    def __init__(self, units: Floats, n_rows: int, distance: Distance) -> None:
+        self._kernel = _choose_kernel(units, n_rows, distance)
+        self._masked = distance.metric == Metric.MASKED
+        n_units, n_features = units.shape
+        self._row_cost = 10 + 0.04 * n_units * (n_features + 5)
+        if distance.metric == Metric.MINKOWSKI:
+            self._row_cost *= 500
+        # A task reads its rows twice, so they should fit in cache; but it also needs
+        # several packs of rows for each group of units.
+        self._task_rows = max(2**18 // (n_features + 4), 100 * math.isqrt(n_units))
+
+    def __call__(
+        self,
+        data: Data,
+        *,
+        seconds: bool = False,
+        lengths: bool = False,
+        on_tie: Callable[[], object] | None = None,
+    ) -> Iterator[Matches]:
+        """Yield the matches of `data`, a block of rows at a time.
+
+        A row with a cell that is not finite raises a ValueError. `on_tie` is called
+        after any block in which the last bits of the units could change a winner.
+        """
+        for span, rows in blocks(data):
+            found = Matches(
+                span,
+                rows,
+                np.empty(len(rows), np.intp),
+                np.empty(len(rows), np.intp) if seconds else None,
+                np.empty(len(rows)) if lengths else None,
             )
-        bad = int(found.winners.argmin())
-        if found.winners[bad] < 0:
-            reject_row(rows[bad], span.start + bad, distance.metric == Metric.MASKED)
-        if on_tie is not None and any(ties):
-            on_tie()
-        yield found
+            tied = self._fill(found)
+            bad = int(found.winners.argmin())
+            if found.winners[bad] < 0:
+                reject_row(rows[bad], span.start + bad, self._masked)
+            if tied and on_tie is not None:
+                on_tie()
+            yield found
+
+    def _fill(self, found: Matches) -> bool:
+        arrays, cancelled = found[1:], bytearray(1)
+        cost = len(found.rows) * self._row_cost
+        if cost < parallel.WORTH_A_THREAD:
+            return self._kernel(*arrays, cancelled)
+        ties = []
+
+        def work(part: slice) -> None:
+            pieces = (None if array is None else array[part] for array in arrays)
+            ties.append(self._kernel(*pieces, cancelled))
+
+        parts = parallel.shares(len(found.rows), cost, self._task_rows * self._row_cost)
+        parallel.run_all(work, parts, cost, cancelled)
+        return any(ties)
+
+
+def match(
+    units: Floats, data: Data, distance: Distance, **wanted: Any
+) -> Iterator[Matches]:
+    """Make a `Search`, and call it once."""
+    return Search(units, len(data), distance)(data, **wanted)
 
 
 def blocks(data: Data) -> Iterator[tuple[slice, Data]]:
@@ -134,17 +152,6 @@ def all_distances(units: Floats, data: Data, distance: Distance) -> Floats:
 def scale_for(spread: float) -> float:
     """Return a power of two that brings `spread` near 1, within safe limits."""
     return 2.0 ** -max(-300, min(300, math.frexp(spread)[1]))
-
-
-def _search_part(
-    search: Callable[..., bool],
-    found: Matches,
-    cancelled: bytearray,
-    ties: list[bool],
-    part: slice,
-) -> None:
-    arrays = (None if array is None else array[part] for array in found[1:])
-    ties.append(search(*arrays, cancelled))
 
 
 def _choose_kernel(

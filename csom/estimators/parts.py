@@ -63,6 +63,8 @@ class Part(NamedTuple):
 
     def every(self, step: int) -> "Part":
         """Return the rows whose number in the source is a multiple of `step`."""
+        if step == 1:
+            return self
         chosen = slice(-self.start % step, None, step)
         weights = None if self.weights is None else self.weights[chosen].copy()
         return Part(self.rows[chosen], weights)
@@ -84,16 +86,27 @@ class Part(NamedTuple):
             return sparse.ranges(self.rows)
         return check_cells(self.rows, missing)
 
-    def match(
-        self, units: Floats, missing: bool | None = None, **wanted: Any
-    ) -> Iterator[Matches]:
-        """See `csom.search.match`. If `missing` is None, the rows are looked at."""
+    def searcher(
+        self, units: Floats, missing: bool | None = None
+    ) -> Callable[..., Iterator[Matches]]:
+        """Return a `csom.search.Search`, or its like, for these rows or some of them.
+
+        If `missing` is None, the rows are looked at.
+        """
         if issparse(self.rows):
-            return sparse.match(units, self.rows, **wanted)
+            return partial(sparse.match, units)
         if missing is None:
             missing = self.has_missing()
-        matches = search.match(units, self.rows, Distance(metric(missing)), **wanted)
-        return map(_lengthened, matches) if missing else matches
+        find = search.Search(units, self.n_rows, Distance(metric(missing)))
+        if missing:
+            return lambda rows, **wanted: map(_lengthened, find(rows, **wanted))
+        return find
+
+    def match(
+        self, units: Floats, missing: bool | None = None, **wanted: bool
+    ) -> Iterator[Matches]:
+        """Search all the rows once."""
+        return self.searcher(units, missing)(self.rows, **wanted)
 
     def sum_by_winner(
         self, matches: Iterable[Matches], shape: tuple[int, ...], missing: bool

@@ -48,11 +48,13 @@ class Schedule(NamedTuple):
 
     def sigma(self, clock: Floats | float) -> Floats:
         done = np.minimum(clock / self.n_ordering, 1) if self.n_ordering else clock**0
-        sigma = self.first_sigma ** (1 - done) * self.last_sigma**done
+        first, last = math.log(self.first_sigma), math.log(self.last_sigma)
+        sigma = np.exp(first + done * (last - first))
         return np.maximum(sigma, _LEAST_SIGMA)
 
     def rate(self, clock: Floats) -> Floats:
-        return self.first_rate * _LAST_RATE ** np.minimum(clock / self.n_epochs, 1)
+        done = np.minimum(clock / self.n_epochs, 1)
+        return self.first_rate * np.exp(math.log(_LAST_RATE) * done)
 
     def stream_step(self, clock: float, rows_per_unit: float) -> tuple[float, float]:
         """Return how many epochs a batch is worth, and what is left of older rows.
@@ -158,10 +160,10 @@ def _search(
     part: Part, units: Floats, grid: Grid, missing: bool, step: int
 ) -> tuple[Iterable[Matches], Floats]:
     """Return the matches of all rows, and the error sums of the watched ones."""
-    if step > 1:
-        return part.match(units, missing), _watch(part, units, grid, missing, step)
-    matches = list(part.match(units, missing, seconds=True, lengths=True))
-    return matches, queries.error_sums(matches, part.weights, grid)
+    find, watched = part.searcher(units, missing), part.every(step)
+    matches = list(find(watched.rows, seconds=True, lengths=True))
+    errors = queries.error_sums(matches, watched.weights, grid)
+    return find(part.rows) if step > 1 else matches, errors
 
 
 def _tally(

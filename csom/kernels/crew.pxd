@@ -24,11 +24,17 @@ cdef extern from * nogil:
     #define csom_swap_if(p, a, b) __sync_bool_compare_and_swap(p, a, b)
     #define csom_yield() sched_yield()
     #endif
+    #if defined(__x86_64__) || defined(_M_X64)
+    #include <emmintrin.h>
+    #else
+    #define _mm_pause()
+    #endif
     """
     int64_t atomic_load "csom_load"(int64_t* cell)
     void atomic_store "csom_store"(int64_t* cell, int64_t value)
     bint swap_if "csom_swap_if"(int64_t* cell, int64_t old, int64_t new)
     void yield_core "csom_yield"()
+    void pause "_mm_pause"()  # leaves the core to its other hardware thread
 
 cdef enum:
     # The states of a share.
@@ -38,9 +44,9 @@ cdef enum:
     DISMISSED
     # Shares lie this many cells apart, on cache lines of their own.
     SHARE_STRIDE = 16
-    SPINS_PER_YIELD = 1024
+    SPINS_PER_YIELD = 128
 
-ctypedef void (*Job)(void* context, Py_ssize_t share) noexcept nogil
+ctypedef void (*Job)(void* context, Py_ssize_t share, Py_ssize_t thread) noexcept nogil
 
 cdef struct Crew:
     int64_t* states
@@ -58,10 +64,12 @@ cdef inline Crew form_crew(
     )
 
 
-cdef inline void try_share(const Crew* crew, Py_ssize_t share) noexcept nogil:
+cdef inline void try_share(
+    const Crew* crew, Py_ssize_t share, Py_ssize_t thread
+) noexcept nogil:
     cdef int64_t* state = crew.states + share * SHARE_STRIDE
     if atomic_load(state) == OFFERED and swap_if(state, OFFERED, TAKEN):
-        crew.job(crew.context, share)
+        crew.job(crew.context, share, thread)
         atomic_store(state, IDLE)
 
 
@@ -73,6 +81,7 @@ cdef inline int64_t wait_while(int64_t* state, int64_t a, int64_t b) noexcept no
             value = atomic_load(state)
             if value != a and value != b:
                 return value
+            pause()
         yield_core()
 
 
@@ -86,13 +95,13 @@ cdef inline void lead(const Crew* crew) noexcept nogil:
     # Run every share of the job once.
     cdef Py_ssize_t share
     announce(crew, OFFERED)
-    crew.job(crew.context, 0)
+    crew.job(crew.context, 0, 0)
     for share in range(1, crew.size):
-        try_share(crew, share)
+        try_share(crew, share, 0)
     for share in range(1, crew.size):
         wait_while(crew.states + share * SHARE_STRIDE, TAKEN, TAKEN)
 
 
 cdef inline void assist(const Crew* crew, Py_ssize_t share) noexcept nogil:
     while wait_while(crew.states + share * SHARE_STRIDE, IDLE, TAKEN) != DISMISSED:
-        try_share(crew, share)
+        try_share(crew, share, share)

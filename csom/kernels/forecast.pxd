@@ -1,7 +1,7 @@
 from csom.kernels.neighborhood cimport Span
 
 cdef struct Forecast:
-    Py_ssize_t n_features, n_tiles, n_steps
+    Py_ssize_t n_features, n_steps
     # Points are measured as (point - centre) * scale, to suit float32.
     const double* centre
     double scale
@@ -9,20 +9,21 @@ cdef struct Forecast:
     float* samples  # [feature][step], times -2
     float* sample_norms  # [step], squared
     float* between  # [step][later step], squared distances
-    float* tile_norms  # [tile][lane], the units' squared norms
+    float* tops  # [lane], the largest squared norms of the units projected
 
 cdef Forecast new_forecast(
-    const double* centre, double scale, Py_ssize_t n_features, Py_ssize_t n_tiles,
-    list owner,
+    const double* centre, double scale, Py_ssize_t n_features, list owner
 ) except *
 cdef void open_block(
-    Forecast* forecast, const double* samples, Py_ssize_t n_steps
+    Forecast* forecast, const double** samples, Py_ssize_t n_steps
 ) noexcept nogil
+cdef void measure_between(Forecast* forecast, const double** samples) noexcept nogil
 cdef void project_tile(
-    const Forecast* forecast, const double* tile, Py_ssize_t index,
-    float* scores, Py_ssize_t stride,
+    const Forecast* forecast, const double* tile, float* scores, Py_ssize_t stride
 ) noexcept nogil
-cdef double error_bound(const Forecast* forecast, double overshoot) noexcept nogil
+cdef double error_bound(
+    const Forecast* forecast, double top, double overshoot
+) noexcept nogil
 cdef void follow_step(
     const Forecast* forecast, Py_ssize_t step, const double* gains, Span tiles,
     float* scores, Py_ssize_t stride,

@@ -30,30 +30,31 @@ cdef enum:
 
 
 cdef Forecast new_forecast(
-    const double* centre, double scale, Py_ssize_t n_features, Py_ssize_t n_tiles,
-    list owner,
+    const double* centre, double scale, Py_ssize_t n_features, list owner
 ) except *:
     cdef Forecast forecast
-    forecast.n_features, forecast.n_tiles, forecast.n_steps = n_features, n_tiles, 0
+    forecast.n_features, forecast.n_steps = n_features, 0
     forecast.centre, forecast.scale = centre, scale
     forecast.centre_norm = sqrt(squared_norm(centre, n_features)) * scale
     forecast.samples = <float*> allocate(owner, n_features * MAX_PENDING, sizeof(float))
     forecast.sample_norms = <float*> allocate(owner, MAX_PENDING, sizeof(float))
     forecast.between = <float*> allocate(owner, MAX_PENDING ** 2, sizeof(float))
-    forecast.tile_norms = <float*> allocate(owner, n_tiles * TILE, sizeof(float))
+    forecast.tops = <float*> allocate(owner, TILE, sizeof(float))
     return forecast
 
 
 cdef void open_block(
-    Forecast* forecast, const double* samples, Py_ssize_t n_steps
+    Forecast* forecast, const double** samples, Py_ssize_t n_steps
 ) noexcept nogil:
-    """Take in the block's samples, given as rows."""
-    cdef Py_ssize_t n = forecast.n_features, step, later, f
+    """Take in the block's samples."""
+    cdef Py_ssize_t n = forecast.n_features, step, f
     cdef double scale = forecast.scale
     cdef const double* x
     forecast.n_steps = n_steps
+    for f in range(TILE):
+        forecast.tops[f] = 0
     for step in range(n_steps):
-        x = samples + step * n
+        x = samples[step]
         for f in range(n):
             forecast.samples[f * MAX_PENDING + step] = <float> (
                 (forecast.centre[f] - x[f]) * (2 * scale)
@@ -61,9 +62,16 @@ cdef void open_block(
         forecast.sample_norms[step] = <float> (
             squared_distance(x, forecast.centre, n) * scale * scale
         )
-        for later in range(step + 1, n_steps):
+
+
+cdef void measure_between(Forecast* forecast, const double** samples) noexcept nogil:
+    """Prepare the open block for `follow_step`."""
+    cdef Py_ssize_t n = forecast.n_features, step, later
+    cdef double scale = forecast.scale
+    for step in range(forecast.n_steps):
+        for later in range(step + 1, forecast.n_steps):
             forecast.between[step * MAX_PENDING + later] = <float> (
-                squared_distance(x, samples + later * n, n) * scale * scale
+                squared_distance(samples[step], samples[later], n) * scale * scale
             )
 
 
@@ -87,10 +95,9 @@ cdef inline void add_products(
 
 
 cdef void project_tile(
-    const Forecast* forecast, const double* tile, Py_ssize_t index,
-    float* scores, Py_ssize_t stride,
+    const Forecast* forecast, const double* tile, float* scores, Py_ssize_t stride
 ) noexcept nogil:
-    """Write D for tile number `index` into `scores[step * stride + unit]`."""
+    """Write D for a tile into `scores[step * stride + lane]`."""
     cdef float[RUN * TILE] units
     cdef float[MAX_PENDING * TILE] totals
     cdef float[TILE] norms, run_norms
@@ -120,30 +127,22 @@ cdef void project_tile(
             )
         start += length
     for lane in range(TILE):
-        forecast.tile_norms[index * TILE + lane] = norms[lane]
+        forecast.tops[lane] = larger(norms[lane], forecast.tops[lane])
     for k in range(forecast.n_steps):
         w = forecast.sample_norms[k]
         for lane in range(TILE):
-            scores[k * stride + index * TILE + lane] = (
-                totals[k * TILE + lane] + norms[lane] + w
-            )
+            scores[k * stride + lane] = totals[k * TILE + lane] + norms[lane] + w
 
 
-cdef double error_bound(const Forecast* forecast, double overshoot) noexcept nogil:
+cdef double error_bound(
+    const Forecast* forecast, double top, double overshoot
+) noexcept nogil:
     """Bound the error of every D in the block.
 
-    No gain may lie more than `overshoot` outside [0, 1].
+    `top` is the units' largest squared norm. No gain may lie more than `overshoot`
+    outside [0, 1].
     """
-    cdef float[TILE] tops
-    cdef Py_ssize_t k, lane
-    cdef double top = 0
-    for lane in range(TILE):
-        tops[lane] = 0
-    for k in range(forecast.n_tiles):
-        for lane in range(TILE):
-            tops[lane] = larger(forecast.tile_norms[k * TILE + lane], tops[lane])
-    for lane in range(TILE):
-        top = larger(<double> tops[lane], top)
+    cdef Py_ssize_t k
     for k in range(forecast.n_steps):
         top = larger(<double> forecast.sample_norms[k], top)
     if top > 1e30:

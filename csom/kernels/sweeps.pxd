@@ -1,0 +1,54 @@
+from csom.kernels.distance cimport Metric
+from csom.kernels.forecast cimport Forecast
+from csom.kernels.neighborhood cimport Lattice, Span
+from csom.kernels.rows cimport Rows
+from csom.kernels.tiles cimport MAX_PENDING, Advance, Pending
+
+# What a sweep does after it has applied the pending steps.
+cdef enum Outlook:
+    NOTHING
+    NEXT_SAMPLE
+    NEXT_BLOCK
+
+cdef struct Step:
+    Py_ssize_t row, winner
+    double sigma, rate, cutoff
+
+# One thread's own copy of all that follows from the steps. Working it out again
+# is quicker than fetching it from another core's cache.
+cdef struct Desk:
+    Lattice lattice
+    double* scratch  # for rows that cannot be read in place
+    const double* samples[MAX_PENDING]
+    double* gains
+    Span spans[MAX_PENDING]  # the tiles for which each step's gains are valid
+    const double* upcoming[MAX_PENDING]
+    Forecast forecast
+    Advance single
+
+cdef struct Map:
+    Py_ssize_t n_units, n_features, n_tiles
+    Py_ssize_t stride  # between one step's gains or scores and the next's
+    Py_ssize_t n_shares, band  # a share is every n_shares-th band of tiles
+    Metric metric
+    double scale
+    double* tiles
+    float* scores
+    Desk** desks  # by thread; the leader's is the first
+    Rows rows
+
+    # The steps that are decided but not yet applied, and the rows that come next.
+    Py_ssize_t n_pending, n_upcoming
+    Step steps[MAX_PENDING]
+    const Py_ssize_t* upcoming
+    Outlook outlook
+
+cdef Map new_map(
+    double[:, :, ::1] tiles, tuple spec, Metric metric, const double[::1] centre,
+    double scale, Py_ssize_t n_threads, list owner,
+) except *
+cdef void work_out(const Map* som, Desk* desk, Py_ssize_t k) noexcept nogil
+cdef void list_pending(
+    const Map* som, const Desk* desk, Py_ssize_t tile, Pending* pending
+) noexcept nogil
+cdef void sweep(void* context, Py_ssize_t share, Py_ssize_t thread) noexcept nogil

@@ -1,0 +1,143 @@
+"""The part of online training that threads share: one pass over the tiles.
+
+A sweep applies the pending steps, and scores every unit against what comes next.
+"""
+
+cimport numpy as cnp
+from libc.math cimport sqrt
+
+from csom.kernels.distance cimport (
+    CHEBYSHEV,
+    COSINE,
+    MANHATTAN,
+    MINKOWSKI,
+    squared_norm,
+)
+from csom.kernels.forecast cimport (
+    measure_between,
+    new_forecast,
+    open_block,
+    project_tile,
+)
+from csom.kernels.neighborhood cimport OVERRUN, as_lattice, spread
+from csom.kernels.rows cimport read_row, require
+from csom.kernels.scratch cimport allocate
+from csom.kernels.simd cimport round_up
+from csom.kernels.tiles cimport TILE, advance, any_gain, pull_tile
+
+cnp.import_array()
+
+
+cdef Map new_map(
+    double[:, :, ::1] tiles, tuple spec, Metric metric, const double[::1] centre,
+    double scale, Py_ssize_t n_threads, list owner,
+) except *:
+    cdef Map som
+    cdef Py_ssize_t n = tiles.shape[1], depth = MAX_PENDING, thread
+    som.n_units, som.n_features, som.n_tiles = spec[0] * spec[1], n, tiles.shape[0]
+    require(0 < som.n_tiles * TILE == round_up(som.n_units, TILE) <= 1 << 30)
+    require(tiles.shape[2] == TILE and centre.shape[0] == n > 0)
+    require(n_threads > 0 and metric != MINKOWSKI)
+    owner += [tiles, centre]
+    som.tiles, som.metric, som.scale = &tiles[0, 0, 0], metric, scale
+    som.n_shares, som.n_pending = n_threads, 0
+    som.band = max(1, som.n_tiles // (8 * n_threads)) if n_threads > 1 else som.n_tiles
+    # An odd number of tiles keeps the steps out of each other's cache sets.
+    som.stride = (round_up(som.n_units + OVERRUN, TILE) // TILE | 1) * TILE
+    som.scores = <float*> allocate(owner, depth * som.stride, sizeof(float))
+    som.desks = <Desk**> allocate(owner, n_threads, sizeof(Desk*))
+
+    cdef Desk* desk
+    for thread in range(n_threads):
+        desk = som.desks[thread] = <Desk*> allocate(owner, 1, sizeof(Desk))
+        desk.lattice = as_lattice(spec, owner)
+        desk.scratch = <double*> allocate(owner, 2 * depth * n, sizeof(double))
+        desk.gains = <double*> allocate(owner, depth * som.stride, sizeof(double))
+        desk.forecast = new_forecast(&centre[0], scale, n, owner)
+        desk.single = Advance(
+            som.tiles, n, metric, NULL, desk.gains, Span(0, 0), NULL, 1, som.scores
+        )
+    return som
+
+
+cdef void work_out(const Map* som, Desk* desk, Py_ssize_t k) noexcept nogil:
+    """Put the sample and the gains of pending step `k` on a desk."""
+    cdef const Step* step = &som.steps[k]
+    cdef double* gains = desk.gains + k * som.stride
+    cdef Py_ssize_t ny = desk.lattice.ny, u
+    cdef Span units = spread(
+        &desk.lattice, step.winner // ny, step.winner % ny, step.sigma, step.rate,
+        step.cutoff, gains,
+    )
+    cdef Span tiles = Span(units.start // TILE, round_up(units.stop, TILE) // TILE)
+    for u in range(tiles.start * TILE, units.start):
+        gains[u] = 0
+    for u in range(units.stop, tiles.stop * TILE):
+        gains[u] = 0
+    desk.spans[k] = tiles
+    desk.samples[k] = read_row(&som.rows, step.row, desk.scratch + k * som.n_features)
+
+
+cdef void list_pending(
+    const Map* som, const Desk* desk, Py_ssize_t tile, Pending* pending
+) noexcept nogil:
+    """List the pending steps that move a tile."""
+    cdef Py_ssize_t k, count = 0
+    cdef const double* gains
+    for k in range(som.n_pending):
+        if desk.spans[k].start <= tile < desk.spans[k].stop:
+            gains = desk.gains + k * som.stride + tile * TILE
+            pending.samples[count], pending.gains[count] = desk.samples[k], gains
+            count += any_gain(gains)
+    pending.count = count
+
+
+cdef inline void look_ahead(const Map* som, Desk* desk) noexcept nogil:
+    cdef Py_ssize_t n = som.n_features, k
+    cdef Advance* single = &desk.single
+    for k in range(som.n_upcoming):
+        desk.upcoming[k] = read_row(
+            &som.rows, som.upcoming[k], desk.scratch + (MAX_PENDING + k) * n
+        )
+    if som.outlook == NEXT_BLOCK:
+        open_block(&desk.forecast, desk.upcoming, som.n_upcoming)
+    elif som.outlook == NEXT_SAMPLE:
+        single.previous, single.sample = desk.samples[0], desk.upcoming[0]
+        single.moved = desk.spans[0] if som.n_pending else Span(0, 0)
+        if som.metric == MANHATTAN or som.metric == CHEBYSHEV:
+            single.scale = som.scale
+        elif som.metric == COSINE:
+            single.scale = sqrt(squared_norm(single.sample, n))
+        else:
+            single.scale = som.scale * som.scale
+
+
+cdef void sweep(void* context, Py_ssize_t share, Py_ssize_t thread) noexcept nogil:
+    """Do one share of a sweep. Before NEXT_SAMPLE, at most one step may be pending."""
+    cdef const Map* som = <const Map*> context
+    cdef Desk* desk = som.desks[thread]
+    cdef Py_ssize_t n = som.n_features, start = share * som.band, stop, k, t
+    cdef Pending pending
+    cdef double* tile
+    if share == thread:  # Otherwise the leader has taken it over, and is up to date.
+        if thread:
+            for k in range(som.n_pending):
+                work_out(som, desk, k)
+        look_ahead(som, desk)
+        if thread == 0 and som.outlook == NEXT_BLOCK:
+            measure_between(&desk.forecast, desk.upcoming)
+
+    while start < som.n_tiles:
+        stop = min(start + som.band, som.n_tiles)
+        if som.outlook == NEXT_SAMPLE:
+            advance(&desk.single, Span(start, stop))
+        else:
+            for t in range(start, stop):
+                tile = som.tiles + t * n * TILE
+                list_pending(som, desk, t, &pending)
+                pull_tile(tile, n, &pending)
+                if som.outlook == NEXT_BLOCK:
+                    project_tile(
+                        &desk.forecast, tile, som.scores + t * TILE, som.stride
+                    )
+        start += som.n_shares * som.band
