@@ -79,7 +79,7 @@ def time_per_step(
     """Return the seconds that a step of online training takes."""
     som = new_map(library, shape, initial_weights(shape, kind), **options)
     train, data = getattr(som, method), dataset(shape, kind)
-    return time_training(som, lambda: train(data, steps)) / steps
+    return time_training(som, lambda: train(data, steps), budget=0.3) / steps
 
 
 def time_call(som: Som, name: str, data: np.ndarray, budget: float = 0.1) -> float:

@@ -22,6 +22,7 @@ Choice = TypeVar("Choice")
 MAX_UNITS = 2**30
 MAX_STEPS = 2**53
 _READABLE = (np.dtype(np.float64), np.dtype(np.float32), np.dtype(np.uint8))
+_MISSING_TYPES = ("NoneType", "NAType", "MaskedConstant")
 _CELLS_AT_ONCE = 2**20
 
 
@@ -139,7 +140,7 @@ def _from_objects(array: Data, name: str) -> Data:
         return as_real(list(array), name)  # such as a pandas column of vectors
     cells = array.ravel().tolist()
     for kind in set(map(type, cells)):
-        if kind.__name__ in ("NoneType", "NAType", "MaskedConstant"):
+        if kind.__name__ in _MISSING_TYPES:
             cells = [np.nan if type(cell) is kind else cell for cell in cells]
         elif not issubclass(kind, (numbers.Real, np.bool_)) and (
             kind.__name__ != "Decimal"
@@ -208,6 +209,11 @@ def check_labels(labels: Any, n_rows: int) -> list[Any]:
             f"data and labels must have the same length, got {n_rows} and {len(labels)}"
         )
     return labels
+
+
+def is_missing(label: Any) -> bool:
+    """Return whether a label is None, NaN or pandas' NA."""
+    return type(label).__name__ in _MISSING_TYPES or label != label
 
 
 def as_plain(array: Data) -> Floats:

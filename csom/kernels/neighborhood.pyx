@@ -262,6 +262,8 @@ cdef class Stencil:
     def around(self, centre, double sigma, xx, yy, /):
         """Return the (nx, ny) neighbourhood of a unit, or None unless it `fits`."""
         cdef Py_ssize_t nx = self.lattice.nx, ny = self.lattice.ny, i, j
+        if not self.fits(xx, yy):
+            return None
         try:
             i, j = centre
         except (TypeError, ValueError):
@@ -271,8 +273,6 @@ cdef class Stencil:
             if not (-nx <= i < nx and -ny <= j < ny):
                 raise IndexError(f"unit ({i}, {j}) is outside the {nx}x{ny} map")
             i, j = i + nx * (i < 0), j + ny * (j < 0)
-        if not self.fits(xx, yy):
-            return None
         cdef cnp.npy_intp[2] shape = [nx, ny]
         cdef cnp.ndarray out = cnp.PyArray_SimpleNew(2, shape, cnp.NPY_DOUBLE)
         # The GIL stays held, so threads cannot meet in the scratch space.

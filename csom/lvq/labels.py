@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from csom.validation import Indices
+from csom.validation import Indices, is_missing
 
 Labels = NDArray[Any]
 
@@ -21,7 +21,7 @@ def encode(values: Any, n_rows: int, name: str = "labels") -> tuple[Labels, Indi
     # Sorting objects is slow, so only the distinct ones are sorted.
     places: dict[Any, int] = {}
     codes = np.array([places.setdefault(label, len(places)) for label in labels])
-    _reject_missing(np.array([_is_missing(label) for label in places]), codes, name)
+    _reject_missing(np.array([is_missing(label) for label in places]), codes, name)
     try:
         classes, ranks = np.unique(np.fromiter(places, object), return_inverse=True)
     except TypeError as error:
@@ -79,10 +79,6 @@ def _as_vector(values: Any, n_rows: int, name: str) -> Labels:
         if not all(isinstance(label, str) for label in objects):
             return objects
     return labels
-
-
-def _is_missing(label: Any) -> bool:
-    return label is None or type(label).__name__ == "NAType" or label != label
 
 
 def _reject_missing(missing: NDArray[np.bool_], codes: Indices, name: str) -> None:

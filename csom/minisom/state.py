@@ -27,6 +27,9 @@ from csom.validation import (
 if TYPE_CHECKING:
     from csom.minisom.model import MiniSom
 
+_ON_THE_PLANE = (Shape.GAUSSIAN, Shape.MEXICAN_HAT)
+_last_stencils: dict[Shape, kernel.Stencil] = {}
+
 
 def weights_of(som: MiniSom, finite: bool = True) -> Floats:
     """Return the weights as plain (x, y, features) float64: live if they are that."""
@@ -98,7 +101,17 @@ def _stencil_of(som: MiniSom, shape: Shape) -> tuple[Neighborhood, kernel.Stenci
 
 def influence(som: MiniSom, shape: Shape, centre: Any, sigma: float) -> Floats:
     """Return the (x, y) neighbourhood of the unit at `centre`."""
-    result = _stencil_of(som, shape)[1].around(centre, sigma, som._xx, som._yy)
+    # A stencil on the plane knows its map by the coordinates, so the last one used
+    # can be tried without looking it up.
+    stencil = _last_stencils.get(shape)
+    result = None
+    if stencil is not None:
+        result = stencil.around(centre, sigma, som._xx, som._yy)
+    if result is None:
+        stencil = _stencil_of(som, shape)[1]
+        if shape in _ON_THE_PLANE:
+            _last_stencils[shape] = stencil
+        result = stencil.around(centre, sigma, som._xx, som._yy)
     if result is None:  # The program has moved the units.
         x, y = (as_plain(as_real(axis, "_xx or _yy").T) for axis in (som._xx, som._yy))
         cell = tuple(centre)

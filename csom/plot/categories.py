@@ -10,7 +10,7 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.patches import Patch
 
 from csom.plot.style import COLORS, add_legend_beside
-from csom.validation import Floats, Indices, check_labels
+from csom.validation import Floats, Indices, check_labels, is_missing
 
 _HATCHES = ("", "/////", "....", "xxxx", "-----", "|||||")
 _MARKERS = "os^Dv<>pPX"
@@ -29,7 +29,7 @@ def encode(labels: Any, n_rows: int) -> tuple[Indices, list[str]]:
         raise TypeError(
             f"labels must hold one label for each row, got {values[0]!r:.60}"
         ) from None
-    classes = [value for value in distinct if not _is_missing(value)]
+    classes = [value for value in distinct if not is_missing(value)]
     categories = getattr(getattr(labels, "dtype", None), "categories", None)
     with suppress(TypeError):
         classes = sorted(
@@ -39,11 +39,6 @@ def encode(labels: Any, n_rows: int) -> tuple[Indices, list[str]]:
     codes = np.array([numbers.get(value, len(classes)) for value in values], np.intp)
     missing = ["(missing)"] if len(classes) < len(distinct) else []
     return codes, [*map(str, classes), *missing]
-
-
-def _is_missing(value: Any) -> bool:
-    absent = type(value).__name__ in ("NoneType", "NAType")
-    return absent or value != value
 
 
 def assign_looks(codes: Indices, names: list[str]) -> tuple[Indices, list[str]]:

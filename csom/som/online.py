@@ -48,7 +48,9 @@ def train_online(
     tiles = tile_kernel.pack(units)
     n_tiles, n_features, width = tiles.shape
     step_cost = 0.15 * n_tiles * width * (n_features + 4)
-    forecasts = metric == Metric.EUCLIDEAN and n_features > 8 and n_tiles > 3
+    # On smaller or narrower maps, following a forecast costs more than it saves.
+    is_wide = n_features >= 16 and n_tiles > 4 and n_tiles * n_features > 400
+    forecasts = metric == Metric.EUCLIDEAN and is_wide
     sweep_cost = step_cost * (4 if forecasts else 1)
     n_threads = min(
         parallel.threads_for(n_steps * step_cost),

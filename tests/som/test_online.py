@@ -14,7 +14,7 @@ from tests.hard_data import hard_points
 @pytest.mark.filterwarnings("ignore:the weights ran far")
 @settings(max_examples=120)
 @given(
-    points=hard_points(99, 150, [2, 9, 17, 70]),
+    points=hard_points(99, 150, [2, 9, 60, 140]),
     neighborhood=st.sampled_from(["bubble", "triangle", "gaussian", "mexican_hat"]),
     rate=st.sampled_from([1.05, 1, 0.5, 0.02, 1e-9]),
 )
