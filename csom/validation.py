@@ -5,7 +5,7 @@ import numbers
 import os
 import sys
 import warnings
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, NoReturn, TypeVar
 
 import numpy as np
@@ -199,11 +199,12 @@ def check_sample(sample: Any, n_features: int | None) -> Floats:
     return as_plain(array)
 
 
-def check_labels(labels: Any, n_rows: int) -> list[Any]:
-    """Return one label for each row, as the objects that iterating gives."""
+def check_labels(labels: Any, n_rows: int) -> Collection[Any]:
+    """Return a collection that gives one label for each row."""
     if getattr(labels, "ndim", 1) == 2 and labels.shape[1] == 1:
         labels = np.asarray(labels)[:, 0]
-    labels = list(labels)
+    if getattr(labels, "ndim", 1) != 1 or not isinstance(labels, Collection):
+        labels = list(labels)
     if len(labels) != n_rows:
         raise ValueError(
             f"data and labels must have the same length, got {n_rows} and {len(labels)}"

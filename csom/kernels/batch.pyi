@@ -18,7 +18,7 @@ def spread_rows(
     winners: Indices,
     spec: _Spec,
     sigma: float,
-    chosen: Data,
     totals: Floats,
+    chosen: Data,
 ) -> None: ...
 def mix(table: Floats, sources: Floats, targets: Floats) -> None: ...

@@ -58,7 +58,7 @@ def accumulate(
 
 def spread_rows(
     cnp.ndarray data, const Py_ssize_t[::1] winners, tuple spec not None, double sigma,
-    const unsigned char[::1] chosen, double[:, ::1] totals,
+    double[:, ::1] totals, const unsigned char[::1] chosen,
 ):
     """Add each row, times its winner's influence, to every chosen unit's `totals`.
 

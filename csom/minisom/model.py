@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, Self
@@ -443,10 +443,7 @@ class MiniSom(SaveableMap):
     def labels_map(self, data: ArrayLike, labels: Any) -> defaultdict[Cell, Any]:
         """Return, for each unit that wins any rows, a Counter of their `labels`."""
         query = Query(self, data)
-        groups = query.group(check_labels(labels, len(query.data)))
-        for cell, members in groups.items():
-            groups[cell] = Counter(members)
-        return groups
+        return query.tally(check_labels(labels, len(query.data)))
 
     def classify(self, data: ArrayLike, winmap: Mapping[Any, Any]) -> NDArray[Any]:
         """Return the majority label of each row's winner.

@@ -12,6 +12,7 @@ two places. There the sums are made row by row instead, at far greater cost.
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -98,9 +99,20 @@ def _totals(
         return totals
 
     totals[missing] = 0
-    job = neighborhood.spec, sigma, missing.view(np.uint8), totals
+    # Threads share out the units, so each unit's rows are added in order.
+    n_threads = parallel.threads_for(0.2 * len(query.data) * totals.size)
+    owners = np.arange(n_units) * n_threads // n_units
+    masks = [(missing & (owners == k)).view(np.uint8) for k in range(n_threads)]
+    n_rows = 3 * n_threads * parallel.RESPONSIVE // totals.size
     for found in query.matches():
-        n_rows = len(found.rows)
-        for span in parallel.slices(n_rows, 3 * parallel.RESPONSIVE // totals.size):
-            spread_rows(found.rows[span], found.winners[span], *job)
+        for span in parallel.slices(len(found.rows), n_rows):
+            job = (
+                found.rows[span],
+                found.winners[span],
+                neighborhood.spec,
+                sigma,
+                totals,
+            )
+            cost = 0.2 * len(job[0]) * totals.size
+            parallel.run_all(partial(spread_rows, *job), masks, cost)
     return totals

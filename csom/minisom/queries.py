@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -90,10 +91,23 @@ class Query:
 
     def group(self, items: Iterable[Any]) -> defaultdict[Cell, Any]:
         """Return the rows' `items` by winner, in order of first appearance."""
-        by_unit, remaining = defaultdict(list), iter(items)
-        for found in self.matches():
-            for unit, item in zip(found.winners.tolist(), remaining, strict=False):
-                by_unit[unit].append(item)
+        by_unit = defaultdict(list)
+        for unit, item in self._paired(items):
+            by_unit[unit].append(item)
+        return self._by_cell(by_unit)
+
+    def tally(self, labels: Iterable[Any]) -> defaultdict[Cell, Any]:
+        """Return a Counter of the rows' `labels` by winner, in the same order."""
+        by_unit: defaultdict[int, Counter[Any]] = defaultdict(Counter)
+        for (unit, label), count in Counter(self._paired(labels)).items():
+            by_unit[unit][label] = count
+        return self._by_cell(by_unit)
+
+    def _paired(self, items: Iterable[Any]) -> Iterator[tuple[int, Any]]:
+        winners = (found.winners.tolist() for found in self.matches())
+        return zip(chain.from_iterable(winners), items, strict=True)
+
+    def _by_cell(self, by_unit: Mapping[int, Any]) -> defaultdict[Cell, Any]:
         cells = zip(*np.divmod(list(by_unit), self.shape[1]), strict=True)
         return defaultdict(list, zip(cells, by_unit.values(), strict=True))
 

@@ -22,7 +22,7 @@ def encode(labels: Any, n_rows: int) -> tuple[Indices, list[str]]:
 
     Classes are in a pandas category's order, or else sorted if they can be.
     """
-    values = check_labels(labels, n_rows)
+    values = list(check_labels(labels, n_rows))
     try:
         distinct = dict.fromkeys(values)
     except TypeError:
