@@ -24,17 +24,11 @@ cdef extern from * nogil:
     #define csom_swap_if(p, a, b) __sync_bool_compare_and_swap(p, a, b)
     #define csom_yield() sched_yield()
     #endif
-    #if defined(__x86_64__) || defined(_M_X64)
-    #include <emmintrin.h>
-    #else
-    #define _mm_pause()
-    #endif
     """
     int64_t atomic_load "csom_load"(int64_t* cell)
     void atomic_store "csom_store"(int64_t* cell, int64_t value)
     bint swap_if "csom_swap_if"(int64_t* cell, int64_t old, int64_t new)
     void yield_core "csom_yield"()
-    void pause "_mm_pause"()  # leaves the core to its other hardware thread
 
 cdef enum:
     # The states of a share.
@@ -44,7 +38,7 @@ cdef enum:
     DISMISSED
     # Shares lie this many cells apart, on cache lines of their own.
     SHARE_STRIDE = 16
-    SPINS_PER_YIELD = 128
+    SPINS_PER_YIELD = 1024
 
 ctypedef void (*Job)(void* context, Py_ssize_t share, Py_ssize_t thread) noexcept nogil
 
@@ -53,6 +47,7 @@ cdef struct Crew:
     Py_ssize_t size
     Job job
     void* context
+    bint alone  # whether the leader does every share itself
 
 
 cdef inline Crew form_crew(
@@ -60,7 +55,7 @@ cdef inline Crew form_crew(
 ) except *:
     return Crew(
         <int64_t*> allocate(owner, size * SHARE_STRIDE, sizeof(int64_t)),
-        size, job, context,
+        size, job, context, False,
     )
 
 
@@ -81,7 +76,6 @@ cdef inline int64_t wait_while(int64_t* state, int64_t a, int64_t b) noexcept no
             value = atomic_load(state)
             if value != a and value != b:
                 return value
-            pause()
         yield_core()
 
 
@@ -94,6 +88,10 @@ cdef inline void announce(const Crew* crew, int64_t state) noexcept nogil:
 cdef inline void lead(const Crew* crew) noexcept nogil:
     # Run every share of the job once.
     cdef Py_ssize_t share
+    if crew.alone:
+        for share in range(crew.size):
+            crew.job(crew.context, share, 0)
+        return
     announce(crew, OFFERED)
     crew.job(crew.context, 0, 0)
     for share in range(1, crew.size):

@@ -26,4 +26,5 @@ class Trainer:
         pinned: Indices | None,
         first_step: int,
         overshoot: float,
+        alone: bool,
     ) -> bool: ...

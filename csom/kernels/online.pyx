@@ -244,18 +244,19 @@ cdef class Trainer:
     def run(
         self, cnp.ndarray data, const Py_ssize_t[::1] order, const double[::1] rates,
         const double[::1] sigmas, const Py_ssize_t[::1] pinned,
-        Py_ssize_t first_step, double overshoot,
+        Py_ssize_t first_step, double overshoot, bint alone,
     ):
         """Take one step for each row number in `order`; return False on NaN.
 
         `pinned` is None, or gives each step's winner, with -1 where it is free.
         A finite `overshoot` asks for forecasts, and promises that no gain lies
-        farther than that outside [0, 1].
+        farther than that outside [0, 1]. `alone` leaves the helpers out.
         """
         cdef State* state = &self.state
         cdef Py_ssize_t n_steps = order.shape[0], t
         cdef const Py_ssize_t* pins = NULL
         cdef bint finite
+        state.crew.alone = alone
         state.som.rows = as_rows(data, state.som.n_features)
         require(rates.shape[0] == sigmas.shape[0] == n_steps > 0)
         if pinned is not None:

@@ -1,6 +1,7 @@
 """The one online trainer."""
 
 import math
+import time
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -16,6 +17,9 @@ from csom.validation import Data, Floats, Indices
 _MAX_STEPS_AT_ONCE = 2**13
 # In nanoseconds: the least work that repays one handover between threads.
 _WORTH_A_SHARE = 4_000
+# A step above this cost always repays it; below, stretches of this cost are timed.
+_SURELY_WORTH_SHARING = 40_000
+_TIMED_STRETCH = 5_000_000
 
 
 class Steps(NamedTuple):
@@ -28,6 +32,29 @@ class Steps(NamedTuple):
     sigmas: Floats
     #: Winners that are fixed in advance, with -1 for the others.
     pinned: Indices | None = None
+
+
+class _Pace:
+    """Finds out by the clock whether helper threads pay. No result depends on it.
+
+    A short sweep gains from a second core only if the two are close, and the system
+    may move them at any time. So now and then a stretch tries the other way.
+    """
+
+    def __init__(self, in_doubt: bool) -> None:
+        self.in_doubt = in_doubt
+        self.alone = False
+        self._n_stretches = 0
+        self._last = math.inf
+
+    def record(self, seconds_per_step: float) -> None:
+        self._n_stretches += 1
+        phase = self._n_stretches % 32
+        if self.in_doubt and (
+            phase == 2 or (phase == 3 and seconds_per_step > self._last)
+        ):
+            self.alone = not self.alone
+        self._last = seconds_per_step
 
 
 def train_online(
@@ -63,7 +90,9 @@ def train_online(
     trainer = Trainer(
         tiles, neighborhood.spec, metric, centre, scale_for(spread), n_threads
     )
-    n_blocks = max(1, int(parallel.RESPONSIVE / (16 * step_cost)))
+    pace = _Pace(n_threads > 1 and step_cost < _SURELY_WORTH_SHARING)
+    stretch_cost = _TIMED_STRETCH if pace.in_doubt else parallel.RESPONSIVE
+    n_blocks = max(1, int(stretch_cost / (16 * step_cost)))
     stretch = min(16 * n_blocks, _MAX_STEPS_AT_ONCE)
 
     try:
@@ -74,8 +103,10 @@ def train_online(
                 overshoot = math.inf
                 if forecasts:
                     overshoot = neighborhood.overshoot(steps.rates, steps.sigmas)
-                if not trainer.run(*steps, start, overshoot):
+                began = time.perf_counter()
+                if not trainer.run(*steps, start, overshoot, pace.alone):
                     raise divergence_error()
+                pace.record((time.perf_counter() - began) / (stop - start))
                 progress(stop)
     finally:
         tile_kernel.unpack(tiles, units)
