@@ -121,6 +121,15 @@ def collect_winners(matches: Iterator[Matches], n_rows: int) -> Indices:
     return winners
 
 
+def look_up(matches: Iterator[Matches], n_rows: int, table: Data) -> Data:
+    """Return ``table[winner]`` for the rows of all blocks, as one array."""
+    out = np.empty((n_rows, *table.shape[1:]), table.dtype)
+    for found in matches:
+        # Winners are in range; unlike the default mode, "clip" needs no buffer.
+        table.take(found.winners, axis=0, out=out[found.span], mode="clip")
+    return out
+
+
 def rows_by_winner(winners: Indices) -> Iterator[tuple[int, Indices]]:
     """Yield each winner with its row numbers, in order of first appearance."""
     # NumPy sorts 16-bit keys by radix.

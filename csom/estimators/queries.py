@@ -21,10 +21,7 @@ def winners(part: Part, units: Floats) -> Indices:
 
 def look_up(part: Part, units: Floats, table: Data) -> Data:
     """Return ``table[winner]`` for each row."""
-    out = np.empty((part.n_rows, *table.shape[1:]), table.dtype)
-    for found in part.match(units):
-        out[found.span] = table[found.winners]
-    return out
+    return search.look_up(part.match(units), part.n_rows, table)
 
 
 def closeness(part: Part, units: Floats) -> Floats:

@@ -84,10 +84,7 @@ class Query:
 
     def look_up(self, table: NDArray[Any]) -> NDArray[Any]:
         """Return ``table[winner]`` for each row."""
-        out = np.empty((len(self.data), *table.shape[1:]), table.dtype)
-        for found in self.matches():
-            table.take(found.winners, axis=0, out=out[found.span], mode="clip")
-        return out
+        return search.look_up(self.matches(), len(self.data), table)
 
     def group(self, items: Iterable[Any]) -> defaultdict[Cell, Any]:
         """Return the rows' `items` by winner, in order of first appearance."""
