@@ -45,11 +45,12 @@ CLANG = {
 # vectorises the wrong loop, which is several times slower.
 PEEL_LIMITS = {"baseline": 6, "avx2": 8, "avx512": 8}
 # It would also clear the vector accumulators through memset, and so through memory.
-NO_MEMSET = "-fno-tree-loop-distribute-patterns"
+# And it would fuse two rounds of the loop around them, which spills them too.
+KEEP_LOOPS = ["-fno-tree-loop-distribute-patterns", "-fno-loop-unroll-and-jam"]
 FLAGS = {
     "clang": CLANG,
     "gcc": {
-        simd: [*CLANG[simd], NO_MEMSET, f"--param=max-completely-peel-times={limit}"]
+        simd: [*CLANG[simd], *KEEP_LOOPS, f"--param=max-completely-peel-times={limit}"]
         for simd, limit in PEEL_LIMITS.items()
     },
     "msvc": {

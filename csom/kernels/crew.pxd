@@ -85,6 +85,19 @@ cdef inline void announce(const Crew* crew, int64_t state) noexcept nogil:
         atomic_store(crew.states + share * SHARE_STRIDE, state)
 
 
+cdef inline void offer(const Crew* crew) noexcept nogil:
+    # Let the helpers start on a job that they may also leave undone, until `recall`.
+    if not crew.alone:
+        announce(crew, OFFERED)
+
+
+cdef inline void recall(const Crew* crew) noexcept nogil:
+    cdef Py_ssize_t share
+    for share in range(1, crew.size):
+        if not swap_if(crew.states + share * SHARE_STRIDE, OFFERED, IDLE):
+            wait_while(crew.states + share * SHARE_STRIDE, TAKEN, TAKEN)
+
+
 cdef inline void lead(const Crew* crew) noexcept nogil:
     # Run every share of the job once.
     cdef Py_ssize_t share

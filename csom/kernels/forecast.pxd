@@ -5,6 +5,7 @@ cdef struct Forecast:
     # Points are measured as (point - centre) * scale, to suit float32.
     const double* centre
     double scale
+    double* shifts  # -centre * scale, which is exact for a power of two
     double centre_norm
     float* samples  # [feature][step], times -2
     float* sample_norms  # [step], squared
@@ -25,6 +26,6 @@ cdef double error_bound(
     const Forecast* forecast, double top, double overshoot
 ) noexcept nogil
 cdef void follow_step(
-    const Forecast* forecast, Py_ssize_t step, const double* gains, Span tiles,
-    float* scores, Py_ssize_t stride,
+    const Forecast* forecast, Py_ssize_t step, const double* gains,
+    const double* strengths, Span tiles, float* scores, Py_ssize_t stride,
 ) noexcept nogil

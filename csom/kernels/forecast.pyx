@@ -10,11 +10,11 @@ block, and are then applied with the weights in registers.
 """
 
 cimport numpy as cnp
-from libc.math cimport INFINITY, fabs, sqrt
+from libc.math cimport INFINITY, fabsf, sqrt
 
 from csom.kernels.distance cimport squared_distance, squared_norm
 from csom.kernels.scratch cimport allocate
-from csom.kernels.simd cimport at_least_one, larger, muladd
+from csom.kernels.simd cimport UnaliasedFloats, at_least_one, larger, muladd
 from csom.kernels.tiles cimport MAX_PENDING, TILE
 
 cnp.import_array()
@@ -33,9 +33,13 @@ cdef Forecast new_forecast(
     const double* centre, double scale, Py_ssize_t n_features, list owner
 ) except *:
     cdef Forecast forecast
+    cdef Py_ssize_t f
     forecast.n_features, forecast.n_steps = n_features, 0
     forecast.centre, forecast.scale = centre, scale
     forecast.centre_norm = sqrt(squared_norm(centre, n_features)) * scale
+    forecast.shifts = <double*> allocate(owner, n_features, sizeof(double))
+    for f in range(n_features):
+        forecast.shifts[f] = -centre[f] * scale
     forecast.samples = <float*> allocate(owner, n_features * MAX_PENDING, sizeof(float))
     forecast.sample_norms = <float*> allocate(owner, MAX_PENDING, sizeof(float))
     forecast.between = <float*> allocate(owner, MAX_PENDING ** 2, sizeof(float))
@@ -75,15 +79,18 @@ cdef void measure_between(Forecast* forecast, const double** samples) noexcept n
             )
 
 
-cdef inline void add_products(
-    const float* units, const float* samples, Py_ssize_t n_features, float* totals
+cdef inline void add_run(
+    bint is_first, const float* units, const float* norms, const float* samples,
+    const float* sample_norms, Py_ssize_t length, UnaliasedFloats scores,
+    Py_ssize_t stride,
 ) noexcept nogil:
+    # The terms of a run of features, for a tile and a bundle of samples.
     cdef float[BUNDLE][TILE] sums
     cdef Py_ssize_t f, k, lane
     for k in range(BUNDLE):
         for lane in range(TILE):
-            sums[k][lane] = 0
-    for f in range(at_least_one(n_features)):
+            sums[k][lane] = norms[lane]
+    for f in range(at_least_one(length)):
         for k in range(BUNDLE):
             for lane in range(TILE):
                 sums[k][lane] = muladd(
@@ -91,47 +98,53 @@ cdef inline void add_products(
                 )
     for k in range(BUNDLE):
         for lane in range(TILE):
-            totals[k * TILE + lane] += sums[k][lane]
+            scores[k * stride + lane] = sums[k][lane] + (
+                sample_norms[k] if is_first else scores[k * stride + lane]
+            )
+
+
+cdef inline void project_run(
+    bint is_first, const Forecast* forecast, const double* tile, Py_ssize_t start,
+    float* norms, float* scores, Py_ssize_t stride,
+) noexcept nogil:
+    cdef float[RUN * TILE] units
+    cdef float[TILE] run_norms
+    cdef Py_ssize_t length = min(RUN, forecast.n_features - start), f, k, lane
+    cdef double shift, scale = forecast.scale
+    cdef float w
+    for lane in range(TILE):
+        run_norms[lane] = 0
+    for f in range(at_least_one(length)):
+        shift = forecast.shifts[start + f]
+        for lane in range(TILE):
+            w = <float> muladd(tile[(start + f) * TILE + lane], scale, shift)
+            units[f * TILE + lane] = w
+            run_norms[lane] = muladd(w, w, run_norms[lane])
+    for lane in range(TILE):
+        norms[lane] += run_norms[lane]
+    for k in range(MAX_PENDING // BUNDLE):
+        add_run(
+            is_first, units, run_norms,
+            forecast.samples + start * MAX_PENDING + k * BUNDLE,
+            forecast.sample_norms + k * BUNDLE, length, scores + k * BUNDLE * stride,
+            stride,
+        )
 
 
 cdef void project_tile(
     const Forecast* forecast, const double* tile, float* scores, Py_ssize_t stride
 ) noexcept nogil:
     """Write D for a tile into `scores[step * stride + lane]`."""
-    cdef float[RUN * TILE] units
-    cdef float[MAX_PENDING * TILE] totals
-    cdef float[TILE] norms, run_norms
-    cdef Py_ssize_t start = 0, length, f, k, lane
-    cdef double centre, scale = forecast.scale
-    cdef float w
-    for k in range(MAX_PENDING * TILE):
-        totals[k] = 0
+    cdef float[TILE] norms
+    cdef Py_ssize_t start = RUN, lane
     for lane in range(TILE):
         norms[lane] = 0
+    project_run(True, forecast, tile, 0, norms, scores, stride)
     while start < forecast.n_features:
-        length = min(RUN, forecast.n_features - start)
-        for lane in range(TILE):
-            run_norms[lane] = 0
-        for f in range(length):
-            centre = forecast.centre[start + f]
-            for lane in range(TILE):
-                w = <float> ((tile[(start + f) * TILE + lane] - centre) * scale)
-                units[f * TILE + lane] = w
-                run_norms[lane] = muladd(w, w, run_norms[lane])
-        for lane in range(TILE):
-            norms[lane] += run_norms[lane]
-        for k in range(MAX_PENDING // BUNDLE):
-            add_products(
-                units, forecast.samples + start * MAX_PENDING + k * BUNDLE, length,
-                totals + k * BUNDLE * TILE,
-            )
-        start += length
+        project_run(False, forecast, tile, start, norms, scores, stride)
+        start += RUN
     for lane in range(TILE):
         forecast.tops[lane] = larger(norms[lane], forecast.tops[lane])
-    for k in range(forecast.n_steps):
-        w = forecast.sample_norms[k]
-        for lane in range(TILE):
-            scores[k * stride + lane] = totals[k * TILE + lane] + norms[lane] + w
 
 
 cdef double error_bound(
@@ -169,26 +182,21 @@ cdef double error_bound(
 
 
 cdef void follow_step(
-    const Forecast* forecast, Py_ssize_t step, const double* gains, Span tiles,
-    float* scores, Py_ssize_t stride,
+    const Forecast* forecast, Py_ssize_t step, const double* gains,
+    const double* strengths, Span tiles, float* scores, Py_ssize_t stride,
 ) noexcept nogil:
     """Bring D for the later samples up to date with one step's gains."""
     cdef float[TILE] g, keep, loss
     cdef Py_ssize_t t, later, lane
-    cdef int felt
-    cdef float gap
-    cdef double gain
+    cdef float gap, gain, zero = 0, faint = ROUNDOFF
     cdef float* row
     for t in range(tiles.start, tiles.stop):
-        felt = 0
-        for lane in range(TILE):
-            # Flushing tiny gains avoids slow subnormal arithmetic.
-            gain = gains[t * TILE + lane]
-            g[lane] = <float> (0.0 if fabs(gain) < ROUNDOFF else gain)
-            felt |= g[lane] != 0
-        if not felt:
+        if strengths[t] < ROUNDOFF:
             continue
         for lane in range(TILE):
+            # Flushing tiny gains avoids slow subnormal arithmetic.
+            gain = <float> gains[t * TILE + lane]
+            g[lane] = zero if fabsf(gain) < faint else gain
             keep[lane] = 1 - g[lane]
             loss[lane] = -g[lane] * keep[lane] * scores[step * stride + t * TILE + lane]
         for later in range(step + 1, forecast.n_steps):

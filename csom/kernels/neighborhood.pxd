@@ -28,7 +28,10 @@ cdef struct Lattice:
     # has one profile for the winner's own rows and one for the shifted rows.
     Profile own_x, shifted_x, y
     double* is_shifted
+    # The gaussian at k and at k + 1/2, for k of either sign, and what it was made for.
     double* bell
+    double* half_bell
+    double sigma, reach
 
 # Dropping gains under FAINTEST changes no distance: their squares underflow.
 cdef extern from *:

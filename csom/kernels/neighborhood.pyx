@@ -9,7 +9,7 @@ import numpy as np
 
 cimport cython
 cimport numpy as cnp
-from libc.math cimport exp, fabs, sqrt
+from libc.math cimport NAN, exp, fabs, sqrt
 from libc.string cimport memcmp, memset
 
 from csom.kernels.rows cimport is_plain, require
@@ -29,12 +29,13 @@ cdef Lattice as_lattice(tuple spec, list owner) except *:
     lattice.shape = <Shape> shape
     require(lattice.nx > 0 and lattice.ny > 0)
     cdef Py_ssize_t n = round_up(max(lattice.nx, lattice.ny), OVERRUN)
-    cdef double* block = <double*> allocate(owner, 8 * n, sizeof(double))
+    cdef double* block = <double*> allocate(owner, 11 * n + OVERRUN, sizeof(double))
     lattice.own_x = Profile(block, block + n)
     lattice.shifted_x = Profile(block + 2 * n, block + 3 * n)
     lattice.y = Profile(block + 4 * n, block + 5 * n)
     lattice.is_shifted = block + 6 * n
-    lattice.bell = block + 7 * n
+    lattice.half_bell, lattice.bell = block + 8 * n, block + 10 * n
+    lattice.sigma = lattice.reach = NAN
     return lattice
 
 
@@ -91,23 +92,17 @@ cdef void fill_profile(
         )
 
 
-cdef inline void mirror_bell(
-    const double* bell, Profile profile, Py_ssize_t n, Py_ssize_t winner, int shift
-) noexcept nogil:
-    # `bell[k]` is the gaussian at k, or at k + 1/2 if `shift` is 1 or -1 halves.
-    cdef Py_ssize_t k, turn = winner + (shift < 0)
-    for k in range(turn):
-        profile.factor[k] = bell[turn - k - (shift != 0)]
-    for k in range(turn, n):
-        profile.factor[k] = bell[k - turn]
-
-
-cdef inline void fill_bell(
-    double* bell, Py_ssize_t n, double shift, double sigma, double reach
-) noexcept nogil:
-    cdef Py_ssize_t k
-    for k in range(n):
-        bell[k] = axis_factor(GAUSSIAN, 0, 0, (k + shift) * (k + shift), sigma, reach)
+cdef void cast_bells(Lattice* lattice, double sigma, double reach) noexcept nogil:
+    # On a small map `exp` is most of a step, so equal offsets share one call.
+    cdef Py_ssize_t k, n = lattice.nx
+    cdef double value
+    lattice.sigma, lattice.reach = sigma, reach
+    for k in range(n if lattice.hexagonal else max(n, lattice.ny)):
+        value = axis_factor(GAUSSIAN, 0, 0, <double> k * k, sigma, reach)
+        lattice.bell[k] = lattice.bell[-k] = value
+    for k in range(n if lattice.hexagonal else 0):
+        value = axis_factor(GAUSSIAN, 0, 0, (k + 0.5) * (k + 0.5), sigma, reach)
+        lattice.half_bell[k] = lattice.half_bell[-1 - k] = value
 
 
 cdef inline bint is_boxed(Shape shape) noexcept nogil:
@@ -138,18 +133,14 @@ cdef void fill_profiles(
             )
         return
 
-    # On a small map `exp` is most of a step, so equal offsets share one call.
-    cdef Py_ssize_t far = max(i, nx - 1 - i)
-    if not shifted:
-        far = max(far, j, ny - 1 - j)
-    fill_bell(lattice.bell, far + 1, 0.0, sigma, reach)
-    mirror_bell(lattice.bell, lattice.own_x, nx, i, 0)
+    if sigma != lattice.sigma or reach != lattice.reach:
+        cast_bells(lattice, sigma, reach)
+    lattice.own_x.factor = lattice.bell - i
     if shifted:
-        fill_bell(lattice.bell, far + 1, 0.5, sigma, reach)
-        mirror_bell(lattice.bell, lattice.shifted_x, nx, i, side)
+        lattice.shifted_x.factor = lattice.half_bell - i - (side < 0)
         fill_profile(lattice, lattice.y, ny, j, height, 0.0, sigma, reach)
     else:
-        mirror_bell(lattice.bell, lattice.y, ny, j, 0)
+        lattice.y.factor = lattice.bell - j
 
 
 cdef inline void fill_gains(

@@ -1,32 +1,36 @@
 """The online training loop.
 
 A sweep scores every unit against the next sample, or against a block of samples
-where `forecast` can foretell them. The units whose scores are within the error
-bound of the best go to the exact distance. The step then waits for the next sweep.
+where `forecast` can foretell them. Each step's winner is found from those scores, and
+the step then waits for the next sweep.
+
+Two shortcuts change the last bits of the weights: dropping faint gains, and merging a
+block of steps. Exact distances alone decide when they are taken, so that neither the
+filters nor the threads can change a result.
 """
 
 cimport cython
 cimport numpy as cnp
-from libc.math cimport INFINITY, fabs, isnan
+from libc.math cimport INFINITY
+from libc.string cimport memcpy
 
 from csom.kernels cimport crew
-from csom.kernels.bmu cimport Podium, empty_podium, enter
-from csom.kernels.distance cimport (
-    CHEBYSHEV,
-    COSINE,
-    COSINE_GUARD,
-    COSINE_GUARDED_FROM,
-    EUCLIDEAN,
-    MANHATTAN,
-    Metric,
-    distance,
+from csom.kernels.contest cimport (
+    Contest,
+    block_error,
+    find_winner,
+    new_contest,
+    single_error,
 )
-from csom.kernels.forecast cimport error_bound, follow_step
-from csom.kernels.neighborhood cimport FAINTEST
+from csom.kernels.distance cimport EUCLIDEAN, Metric
+from csom.kernels.forecast cimport follow_step
+from csom.kernels.neighborhood cimport FAINTEST, GAUSSIAN
 from csom.kernels.rows cimport as_rows, require
 from csom.kernels.scratch cimport allocate
-from csom.kernels.simd cimport larger, prefetch, smaller
+from csom.kernels.simd cimport prefetch
 from csom.kernels.sweeps cimport (
+    CATCH_UP,
+    HEAD_START,
     NEXT_BLOCK,
     NEXT_SAMPLE,
     NOTHING,
@@ -34,121 +38,40 @@ from csom.kernels.sweeps cimport (
     Map,
     Outlook,
     Step,
-    list_pending,
     new_map,
     sweep,
     work_out,
 )
-from csom.kernels.tiles cimport MAX_PENDING, TILE, Pending
-from csom.kernels.update cimport pull_toward
+from csom.kernels.tiles cimport MAX_PENDING, TILE
 
 cnp.import_array()
-
-cdef extern from *:
-    const double TWINS "1e-9"  # as a share of the data's spread
 
 cdef struct State:
     Map som
     crew.Crew crew
-    double* unit  # scratch for one unit as a row
-    Py_ssize_t n_verified
+    Contest contest
+    double* snapshot  # of the tiles
+    bint stirred, keeps_tails, may_merge, has_merged, in_hull
 
-    # Two units within `touching` of a sample are told apart by the faintest pulls.
-    double touching
-    bint saw_twins, keeps_tails
-
-
-cdef double exact_distance(
-    State* state, Py_ssize_t unit, const double* sample
-) noexcept nogil:
-    # Replays the pending steps on a copy of the unit.
-    cdef const Map* som = &state.som
-    cdef Py_ssize_t n = som.n_features, tile = unit // TILE, lane = unit % TILE, k
-    cdef Pending pending
-    for k in range(n):
-        state.unit[k] = som.tiles[(tile * n + k) * TILE + lane]
-    list_pending(som, som.desks[0], tile, &pending)
-    for k in range(pending.count):
-        pull_toward(state.unit, pending.samples[k], pending.gains[k][lane], n)
-    state.n_verified += 1
-    return distance(som.metric, 2.0, sample, state.unit, n)
-
-
-cdef Py_ssize_t find_winner(
-    State* state, const double* sample, double error
-) noexcept nogil:
-    """Return the next step's nearest unit, or -1 if a distance is NaN.
-
-    The scores are right to within `error`, plus their rounding to float32.
-    """
-    cdef const Map* som = &state.som
-    cdef const float* scores = som.scores + som.n_pending * som.stride
-    cdef float[TILE] lowest
-    cdef Py_ssize_t t, u, lane
-    for lane in range(TILE):
-        lowest[lane] = INFINITY
-    for t in range(som.n_units // TILE):
-        for lane in range(TILE):
-            lowest[lane] = smaller(scores[t * TILE + lane], lowest[lane])
-    for lane in range(8):
-        lowest[lane] = smaller(lowest[lane], lowest[lane + 8])
-    for lane in range(4):
-        lowest[lane] = smaller(lowest[lane], lowest[lane + 4])
-    cdef float best = smaller(
-        smaller(lowest[0], lowest[1]), smaller(lowest[2], lowest[3])
-    )
-    for u in range(som.n_units // TILE * TILE, som.n_units):
-        best = smaller(scores[u], best)
-    cdef float limit = <float> (best + (fabs(best) * 5e-7 + 2 * error))
-
-    # Written so that a NaN score makes its unit a candidate.
-    cdef unsigned int k, candidate, n_candidates = 0, index = 0
-    for k in range(<unsigned int> som.n_units):
-        candidate = not scores[k] > limit
-        n_candidates += candidate
-        index += k if candidate else 0
-    if n_candidates == 1:
-        return index
-
-    cdef Podium podium = empty_podium()
-    cdef double value
-    for u in range(som.n_units):
-        if not scores[u] > limit:
-            value = exact_distance(state, u, sample)
-            if isnan(value):
-                return -1
-            enter(&podium, u, value)
-    state.saw_twins = podium.second_distance < state.touching
-    return podium.first
+# The arguments of `Trainer.run`.
+cdef struct Plan:
+    Py_ssize_t n_steps, first_step
+    const Py_ssize_t* order
+    const double* rates
+    const double* sigmas
+    const Py_ssize_t* pinned
+    double overshoot
 
 
 cdef inline void run_sweep(
     State* state, Outlook outlook, const Py_ssize_t* upcoming, Py_ssize_t count
 ) noexcept nogil:
     cdef Map* som = &state.som
+    if som.outlook == CATCH_UP:
+        crew.recall(&state.crew)
     som.outlook, som.upcoming, som.n_upcoming = outlook, upcoming, count
     crew.lead(&state.crew)
-    som.n_pending = state.n_verified = 0
-
-
-cdef double single_error(Metric metric) noexcept nogil:
-    # The absolute error of the scores for NEXT_SAMPLE. Sums of non-negative float64
-    # terms err far less than the rounding to float32 does, so it need only take
-    # in underflow and all twins. But on whether to guard a cosine, the filter and
-    # the exact distance can disagree.
-    if metric == COSINE:
-        return COSINE_GUARD / COSINE_GUARDED_FROM
-    return TWINS if metric == MANHATTAN or metric == CHEBYSHEV else TWINS * TWINS
-
-
-cdef double block_error(const Map* som, double overshoot) noexcept nogil:
-    # That for NEXT_BLOCK. A helper that sat the sweep out can only raise it.
-    cdef Py_ssize_t thread, lane
-    cdef float top = 0
-    for thread in range(som.n_shares):
-        for lane in range(TILE):
-            top = larger(som.desks[thread].forecast.tops[lane], top)
-    return error_bound(&som.desks[0].forecast, top, overshoot) + TWINS * TWINS
+    som.n_pending, som.merges, state.contest.n_verified = 0, False, 0
 
 
 cdef inline double choose_cutoff(
@@ -156,55 +79,119 @@ cdef inline double choose_cutoff(
 ) noexcept nogil:
     # Units may start out as twins, so no gain is dropped until each is sure to have
     # felt a strong one. Twins after that are converging on a repeated row. They are
-    # seen long before the last bits matter, and end all dropping.
-    cdef bint stirred = age * sigma * sigma > state.som.n_units
-    state.keeps_tails |= stirred and state.saw_twins
-    state.saw_twins = False
-    return 1e-16 if stirred and not state.keeps_tails else FAINTEST
+    # seen long before the last bits matter, and end both shortcuts. Likewise, a gap
+    # that merging could close is some 100,000 times rarer than the tie that ends it.
+    state.stirred = age * sigma * sigma > state.som.n_units
+    if state.stirred:
+        state.keeps_tails |= state.contest.saw_twins
+        state.may_merge &= not (state.contest.saw_twins or state.contest.saw_tie)
+    state.contest.saw_twins = state.contest.saw_tie = False
+    return 1e-16 if state.stirred and not state.keeps_tails else FAINTEST
 
 
-cdef bint take_steps(
-    State* state, Py_ssize_t n_steps, const Py_ssize_t* order, const double* rates,
-    const double* sigmas, const Py_ssize_t* pinned, Py_ssize_t first_step,
-    double overshoot,
+cdef inline bint take_step(
+    State* state, const Plan* plan, Py_ssize_t t, double error
+) noexcept nogil:
+    # Adds step `t` to the pending ones; False on NaN.
+    cdef Map* som = &state.som
+    cdef Py_ssize_t winner = plan.pinned[t] if plan.pinned else -1
+    if winner < 0:
+        winner = find_winner(som, &state.contest, error, state.may_merge)
+    if winner < 0:
+        return False
+    state.in_hull &= 0 <= plan.rates[t] <= 1
+    som.steps[som.n_pending] = Step(
+        plan.order[t], winner, plan.sigmas[t], plan.rates[t],
+        choose_cutoff(state, plan.sigmas[t], plan.first_step + t),
+    )
+    work_out(som, som.desks[0], som.n_pending)
+    som.n_pending += 1
+    return True
+
+
+cdef inline void fetch_row(
+    const Map* som, const Plan* plan, Py_ssize_t t
+) noexcept nogil:
+    cdef const char* row = som.rows.data
+    cdef Py_ssize_t line
+    row += plan.order[min(t, plan.n_steps - 1)] * som.rows.row_stride
+    for line in range(min(som.n_features // 8 + 2, 10)):
+        prefetch(row + 64 * line)
+
+
+cdef inline bint should_merge(const State* state) noexcept nogil:
+    return state.may_merge and state.stirred and state.in_hull
+
+
+cdef bint forecast_block(
+    State* state, const Plan* plan, Py_ssize_t start, Py_ssize_t count
 ) noexcept nogil:
     cdef Map* som = &state.som
     cdef Desk* desk = som.desks[0]
-    cdef bint forecasting = overshoot < INFINITY and som.metric == EUCLIDEAN
-    cdef Py_ssize_t t, k, winner
-    cdef double error = single_error(som.metric)
-    for t in range(n_steps):
-        prefetch(som.rows.data + order[min(t + 4, n_steps - 1)] * som.rows.row_stride)
-        if forecasting and t % MAX_PENDING == 0:
-            # Outliers and ties can leave so many candidates that single steps, with
-            # their far tighter bound, are quicker.
-            forecasting = state.n_verified <= som.n_units // 2 + 2 * MAX_PENDING
-            if forecasting:
-                run_sweep(state, NEXT_BLOCK, order + t, min(MAX_PENDING, n_steps - t))
-                error = block_error(som, overshoot)
-            else:
-                run_sweep(state, NOTHING, NULL, 0)
-                error = single_error(som.metric)
-        if not forecasting:
-            run_sweep(state, NEXT_SAMPLE, order + t, 1)
-
-        k = som.n_pending
-        winner = pinned[t] if pinned else -1
-        if winner < 0:
-            winner = find_winner(state, desk.upcoming[k], error)
-        if winner < 0:
+    cdef Py_ssize_t k
+    run_sweep(state, NEXT_BLOCK, plan.order + start, count)
+    cdef double error = block_error(som, plan.overshoot)
+    for k in range(count):
+        fetch_row(som, plan, start + k + MAX_PENDING)
+        if not take_step(state, plan, start + k, error):
             return False
-        som.steps[k] = Step(
-            order[t], winner, sigmas[t], rates[t],
-            choose_cutoff(state, sigmas[t], first_step + t),
+        if som.n_pending == HEAD_START:
+            som.outlook = CATCH_UP
+            crew.offer(&state.crew)
+        follow_step(
+            &desk.forecast, k, desk.gains + k * som.stride,
+            desk.strengths + k * som.n_tiles, desk.spans[k], som.scores, som.stride,
         )
-        som.n_pending += 1
-        work_out(som, desk, k)
+    return True
+
+
+cdef bint step_through_block(
+    State* state, const Plan* plan, Py_ssize_t start, Py_ssize_t count, bint merges
+) noexcept nogil:
+    # A block that is to be merged is undone at its end, and left pending.
+    cdef Map* som = &state.som
+    cdef Step[MAX_PENDING] steps
+    cdef size_t n_bytes = som.n_tiles * som.n_features * TILE * sizeof(double)
+    cdef double error = single_error(som)
+    cdef Py_ssize_t k
+    if merges or som.merges or som.n_pending > 1:
+        run_sweep(state, NOTHING, NULL, 0)
+    if merges:
+        memcpy(state.snapshot, som.tiles, n_bytes)
+    for k in range(count):
+        fetch_row(som, plan, start + k + 4)
+        run_sweep(state, NEXT_SAMPLE, plan.order + start + k, 1)
+        if not take_step(state, plan, start + k, error):
+            return False
+        steps[k] = som.steps[0]
+    if merges:
+        memcpy(som.tiles, state.snapshot, n_bytes)
+        som.n_pending = count
+        for k in range(count):
+            som.steps[k] = steps[k]
+            work_out(som, som.desks[0], k)
+    return True
+
+
+cdef bint take_steps(State* state, const Plan* plan) noexcept nogil:
+    cdef Map* som = &state.som
+    cdef bint forecasting = plan.overshoot < INFINITY and som.metric == EUCLIDEAN
+    cdef bint merges, finite
+    cdef Py_ssize_t start = 0, count
+    while start < plan.n_steps:
+        count, merges = min(MAX_PENDING, plan.n_steps - start), should_merge(state)
+        # Outliers and ties can leave so many candidates that single steps, with
+        # their far tighter bound, are quicker.
+        forecasting &= state.contest.n_verified <= som.n_units // 2 + 2 * MAX_PENDING
         if forecasting:
-            follow_step(
-                &desk.forecast, k, desk.gains + k * som.stride, desk.spans[k],
-                som.scores, som.stride,
-            )
+            finite = forecast_block(state, plan, start, count)
+        else:
+            finite = step_through_block(state, plan, start, count, merges)
+        if not finite:
+            return False
+        som.merges = merges and should_merge(state)
+        state.has_merged |= som.merges
+        start += count
     return True
 
 
@@ -212,7 +199,8 @@ cdef bint take_steps(
 cdef class Trainer:
     """Scratch space for training `tiles` in place.
 
-    The weights and the data should lie around `centre`, within about 1 / `scale`.
+    The weights and the data should lie around `centre`, within about 1 / `scale`,
+    which is a power of two. `merges` allows that shortcut where it is safe.
     One thread calls `run`, and up to `n_threads` - 1 others call `assist` meanwhile.
     """
 
@@ -221,15 +209,22 @@ cdef class Trainer:
 
     def __cinit__(
         self, double[:, :, ::1] tiles, tuple spec not None, Metric metric,
-        const double[::1] centre, double scale, Py_ssize_t n_threads,
+        const double[::1] centre, double scale, Py_ssize_t n_threads, bint merges,
     ):
         cdef State* state = &self.state
         self.owner = []
         state.som = new_map(tiles, spec, metric, centre, scale, n_threads, self.owner)
         state.crew = crew.form_crew(n_threads, sweep, &state.som, self.owner)
-        state.unit = <double*> allocate(self.owner, tiles.shape[1], sizeof(double))
-        # A cosine's guard hides smaller distances than its error.
-        state.touching = single_error(COSINE) if metric == COSINE else TWINS / scale
+        state.contest = new_contest(&state.som, self.owner)
+        state.in_hull = True
+        if merges and metric == EUCLIDEAN and spec[2] == GAUSSIAN:
+            state.may_merge = True
+            state.snapshot = <double*> allocate(self.owner, tiles.size, sizeof(double))
+
+    @property
+    def needs_clipping(self):
+        """Whether merging alone can have taken a weight outside its column's range."""
+        return self.state.has_merged and self.state.in_hull
 
     def assist(self, Py_ssize_t share):
         """Work on share number `share` of each sweep, until `dismiss`."""
@@ -250,25 +245,25 @@ cdef class Trainer:
 
         `pinned` is None, or gives each step's winner, with -1 where it is free.
         A finite `overshoot` asks for forecasts, and promises that no gain lies
-        farther than that outside [0, 1]. `alone` leaves the helpers out.
+        farther than that outside [0, 1]. `alone` leaves the helpers out. Blocks
+        count from `first_step`, which should be a multiple of their length.
         """
         cdef State* state = &self.state
         cdef Py_ssize_t n_steps = order.shape[0], t
-        cdef const Py_ssize_t* pins = NULL
         cdef bint finite
         state.crew.alone = alone
         state.som.rows = as_rows(data, state.som.n_features)
         require(rates.shape[0] == sigmas.shape[0] == n_steps > 0)
+        cdef Plan plan = Plan(
+            n_steps, first_step, &order[0], &rates[0], &sigmas[0], NULL, overshoot
+        )
         if pinned is not None:
             require(pinned.shape[0] == n_steps)
-            pins = &pinned[0]
+            plan.pinned = &pinned[0]
         with nogil:
             for t in range(n_steps):
                 require(0 <= order[t] < state.som.rows.n_rows)
-                require(pins == NULL or pins[t] < state.som.n_units)
-            finite = take_steps(
-                state, n_steps, &order[0], &rates[0], &sigmas[0], pins, first_step,
-                overshoot,
-            )
+                require(plan.pinned == NULL or plan.pinned[t] < state.som.n_units)
+            finite = take_steps(state, &plan)
             run_sweep(state, NOTHING, NULL, 0)
         return finite

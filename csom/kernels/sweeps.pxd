@@ -9,6 +9,10 @@ cdef enum Outlook:
     NOTHING
     NEXT_SAMPLE
     NEXT_BLOCK
+    CATCH_UP  # no sweep: idle helpers work out the block's first HEAD_START steps
+
+cdef enum:
+    HEAD_START = 12
 
 cdef struct Step:
     Py_ssize_t row, winner
@@ -21,7 +25,9 @@ cdef struct Desk:
     double* scratch  # for rows that cannot be read in place
     const double* samples[MAX_PENDING]
     double* gains
+    double* strengths  # [step][tile]
     Span spans[MAX_PENDING]  # the tiles for which each step's gains are valid
+    Py_ssize_t n_worked_out  # ahead of the next sweep
     const double* upcoming[MAX_PENDING]
     Forecast forecast
     Advance single
@@ -40,6 +46,7 @@ cdef struct Map:
     # The steps that are decided but not yet applied, and the rows that come next.
     Py_ssize_t n_pending, n_upcoming
     Step steps[MAX_PENDING]
+    bint merges  # whether they may be applied as one
     const Py_ssize_t* upcoming
     Outlook outlook
 

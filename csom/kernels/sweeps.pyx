@@ -22,8 +22,8 @@ from csom.kernels.forecast cimport (
 from csom.kernels.neighborhood cimport OVERRUN, as_lattice, spread
 from csom.kernels.rows cimport read_row, require
 from csom.kernels.scratch cimport allocate
-from csom.kernels.simd cimport round_up
-from csom.kernels.tiles cimport TILE, advance, any_gain, pull_tile
+from csom.kernels.simd cimport prefetch, round_up
+from csom.kernels.tiles cimport TILE, add_up_gains, advance, merge_into_tile, pull_tile
 
 cnp.import_array()
 
@@ -40,7 +40,8 @@ cdef Map new_map(
     require(n_threads > 0 and metric != MINKOWSKI)
     owner += [tiles, centre]
     som.tiles, som.metric, som.scale = &tiles[0, 0, 0], metric, scale
-    som.n_shares, som.n_pending = n_threads, 0
+    som.n_shares, som.n_pending, som.merges = n_threads, 0, False
+    som.outlook = NOTHING
     som.band = max(1, som.n_tiles // (8 * n_threads)) if n_threads > 1 else som.n_tiles
     # An odd number of tiles keeps the steps out of each other's cache sets.
     som.stride = (round_up(som.n_units + OVERRUN, TILE) // TILE | 1) * TILE
@@ -53,9 +54,11 @@ cdef Map new_map(
         desk.lattice = as_lattice(spec, owner)
         desk.scratch = <double*> allocate(owner, 2 * depth * n, sizeof(double))
         desk.gains = <double*> allocate(owner, depth * som.stride, sizeof(double))
+        desk.strengths = <double*> allocate(owner, depth * som.n_tiles, sizeof(double))
         desk.forecast = new_forecast(&centre[0], scale, n, owner)
         desk.single = Advance(
-            som.tiles, n, metric, NULL, desk.gains, Span(0, 0), NULL, 1, som.scores
+            som.tiles, n, metric, NULL, desk.gains, desk.strengths, Span(0, 0), NULL,
+            1, som.scores,
         )
     return som
 
@@ -75,6 +78,7 @@ cdef void work_out(const Map* som, Desk* desk, Py_ssize_t k) noexcept nogil:
     for u in range(units.stop, tiles.stop * TILE):
         gains[u] = 0
     desk.spans[k] = tiles
+    add_up_gains(gains, tiles, desk.strengths + k * som.n_tiles)
     desk.samples[k] = read_row(&som.rows, step.row, desk.scratch + k * som.n_features)
 
 
@@ -83,12 +87,13 @@ cdef void list_pending(
 ) noexcept nogil:
     """List the pending steps that move a tile."""
     cdef Py_ssize_t k, count = 0
-    cdef const double* gains
     for k in range(som.n_pending):
-        if desk.spans[k].start <= tile < desk.spans[k].stop:
-            gains = desk.gains + k * som.stride + tile * TILE
-            pending.samples[count], pending.gains[count] = desk.samples[k], gains
-            count += any_gain(gains)
+        pending.samples[count] = desk.samples[k]
+        pending.gains[count] = desk.gains + k * som.stride + tile * TILE
+        count += (
+            (desk.spans[k].start <= tile) & (tile < desk.spans[k].stop)
+            & (desk.strengths[k * som.n_tiles + tile] != 0)
+        )
     pending.count = count
 
 
@@ -112,6 +117,13 @@ cdef inline void look_ahead(const Map* som, Desk* desk) noexcept nogil:
             single.scale = som.scale * som.scale
 
 
+cdef inline void fetch_scores(const Map* som, Py_ssize_t tile) noexcept nogil:
+    # They were last in the leader's cache, and are about to be written.
+    cdef Py_ssize_t k
+    for k in range(MAX_PENDING):
+        prefetch(som.scores + k * som.stride + tile * TILE)
+
+
 cdef void sweep(void* context, Py_ssize_t share, Py_ssize_t thread) noexcept nogil:
     """Do one share of a sweep. Before NEXT_SAMPLE, at most one step may be pending."""
     cdef const Map* som = <const Map*> context
@@ -119,10 +131,15 @@ cdef void sweep(void* context, Py_ssize_t share, Py_ssize_t thread) noexcept nog
     cdef Py_ssize_t n = som.n_features, start = share * som.band, stop, k, t
     cdef Pending pending
     cdef double* tile
+    if thread:
+        stop = HEAD_START if som.outlook == CATCH_UP else som.n_pending
+        for k in range(desk.n_worked_out, stop):
+            work_out(som, desk, k)
+        if som.outlook == CATCH_UP:
+            desk.n_worked_out = stop
+            return
+    som.desks[share].n_worked_out = 0
     if share == thread:  # Otherwise the leader has taken it over, and is up to date.
-        if thread:
-            for k in range(som.n_pending):
-                work_out(som, desk, k)
         look_ahead(som, desk)
         if thread == 0 and som.outlook == NEXT_BLOCK:
             measure_between(&desk.forecast, desk.upcoming)
@@ -134,8 +151,13 @@ cdef void sweep(void* context, Py_ssize_t share, Py_ssize_t thread) noexcept nog
         else:
             for t in range(start, stop):
                 tile = som.tiles + t * n * TILE
+                if som.outlook == NEXT_BLOCK:
+                    fetch_scores(som, t)
                 list_pending(som, desk, t, &pending)
-                pull_tile(tile, n, &pending)
+                if som.merges:
+                    merge_into_tile(tile, n, &pending)
+                else:
+                    pull_tile(tile, n, &pending)
                 if som.outlook == NEXT_BLOCK:
                     project_tile(
                         &desk.forecast, tile, som.scores + t * TILE, som.stride

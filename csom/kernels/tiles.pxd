@@ -3,6 +3,7 @@
 
 from csom.kernels.distance cimport Metric
 from csom.kernels.neighborhood cimport Span
+from csom.kernels.simd cimport Unaliased
 
 cdef enum:
     TILE = 16
@@ -22,21 +23,21 @@ cdef struct Advance:
     Metric metric
     const double* previous
     const double* gains
-    Span moved  # the tiles for which `gains` is valid
+    const double* strengths
+    Span moved  # the tiles for which those two are valid
     const double* sample
     # A score is the distance, squared if Euclidean, times `scale`. For a cosine,
     # `scale` is the sample's norm instead.
     double scale
     float* scores
 
+cdef void add_up_gains(
+    const double* gains, Span tiles, Unaliased strengths
+) noexcept nogil
 cdef void pull_tile(
     double* tile, Py_ssize_t n_features, const Pending* pending
 ) noexcept nogil
+cdef void merge_into_tile(
+    double* tile, Py_ssize_t n_features, const Pending* pending
+) noexcept nogil
 cdef void advance(const Advance* step, Span tiles) noexcept nogil
-
-
-cdef inline bint any_gain(const double* gains) noexcept nogil:
-    cdef Py_ssize_t lane, found = 0
-    for lane in range(TILE):
-        found |= gains[lane] != 0
-    return found

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from libc.math cimport fabs, sqrt
+from libc.math cimport INFINITY, fabs, sqrt
 
 from csom.kernels.distance cimport (
     CHEBYSHEV,
@@ -26,6 +26,7 @@ from csom.kernels.simd cimport (
     at_least_one,
     larger,
     muladd,
+    smaller,
 )
 from csom.kernels.update cimport pulled
 
@@ -40,6 +41,33 @@ cdef double minus_one = -1
 cdef inline double difference(double x, double w) noexcept nogil:
     # x - w to the last bit, but on the multipliers, while the adders are busy.
     return x - w if VECTOR_BYTES == 16 else muladd(minus_one, w, x)
+
+
+cdef inline void fold_in_four(const double* gains, Unaliased out) noexcept nogil:
+    cdef Py_ssize_t lane
+    for lane in range(4):
+        out[lane] = (
+            (fabs(gains[lane]) + fabs(gains[lane + 4]))
+            + (fabs(gains[lane + 8]) + fabs(gains[lane + 12]))
+        )
+
+
+cdef void add_up_gains(
+    const double* gains, Span tiles, Unaliased strengths
+) noexcept nogil:
+    """Write each tile's strength: the sum of the sizes of its gains."""
+    # Summing a vector's own lanes is slow, so that is left to a loop across tiles.
+    cdef double[64 * 4] quarters
+    cdef Py_ssize_t start, count, t
+    for start in range(tiles.start, tiles.stop, 64):
+        count = min(64, tiles.stop - start)
+        for t in range(count):
+            fold_in_four(gains + (start + t) * TILE, quarters + 4 * t)
+        for t in range(count):
+            strengths[start + t] = (
+                (quarters[4 * t] + quarters[4 * t + 1])
+                + (quarters[4 * t + 2] + quarters[4 * t + 3])
+            )
 
 
 cdef inline void pull_once(
@@ -89,6 +117,60 @@ cdef void pull_tile(
         start += length
 
 
+cdef inline void take_share(
+    const double* gains, Unaliased kept, Unaliased shares
+) noexcept nogil:
+    cdef Py_ssize_t lane
+    for lane in range(TILE):
+        shares[lane] = kept[lane] * gains[lane]
+        kept[lane] *= 1 - gains[lane]
+
+
+cdef inline void mix_features(
+    Py_ssize_t count, Unaliased weights, Py_ssize_t first_feature,
+    const Pending* pending, const double* kept, const double* shares,
+) noexcept nogil:
+    # One or two features of a tile, whose sums stay in registers.
+    cdef double[2][TILE] sums
+    cdef Py_ssize_t k, f, lane
+    cdef const double* x
+    for f in range(count):
+        for lane in range(TILE):
+            sums[f][lane] = kept[lane] * weights[f * TILE + lane]
+    for k in range(at_least_one(pending.count)):
+        x = pending.samples[k] + first_feature
+        for f in range(count):
+            for lane in range(TILE):
+                sums[f][lane] += shares[k * TILE + lane] * x[f]
+    for f in range(count):
+        for lane in range(TILE):
+            weights[f * TILE + lane] = sums[f][lane]
+
+
+cdef void merge_into_tile(
+    double* tile, Py_ssize_t n_features, const Pending* pending
+) noexcept nogil:
+    """Do what `pull_tile` does, but for rounding, in two operations a term.
+
+    With gains in [0, 1], the steps leave a unit at a weighted mean of its old place
+    and the samples. A sample's share is its gain, times what the later steps keep.
+    """
+    cdef double[MAX_PENDING * TILE] shares
+    cdef double[TILE] kept
+    cdef Py_ssize_t k, f, lane
+    if pending.count == 0:
+        return
+    for lane in range(TILE):
+        kept[lane] = 1
+    for k in reversed(range(pending.count)):
+        take_share(pending.gains[k], kept, shares + k * TILE)
+    for f in range(0, n_features - 1, 2):
+        mix_features(2, tile + f * TILE, f, pending, kept, shares)
+    if n_features % 2:
+        f = n_features - 1
+        mix_features(1, tile + f * TILE, f, pending, kept, shares)
+
+
 cdef inline void advance_tile(
     Term* kind, bint moves, Unaliased weights, Py_ssize_t n_features,
     const double* previous, const double* gains, const double* sample, double scale,
@@ -125,7 +207,8 @@ cdef inline void advance_tile(
         if Term is Product:
             norms = sqrt(squares[lane]) * scale
             norms += COSINE_GUARD if norms >= COSINE_GUARDED_FROM else 0.0
-            scores[lane] = <float> (1.0 - total[lane] / norms)
+            # With a zero vector this is NaN; -inf makes every unit a candidate.
+            scores[lane] = <float> larger(1.0 - total[lane] / norms, -INFINITY)
         else:
             scores[lane] = <float> (total[lane] * scale)
 
@@ -135,7 +218,7 @@ cdef void advance_with(Term* kind, const Advance* step, Span tiles) noexcept nog
     cdef const double* gains
     for t in range(tiles.start, tiles.stop):
         gains = step.gains + t * TILE
-        if step.moved.start <= t < step.moved.stop and any_gain(gains):
+        if step.moved.start <= t < step.moved.stop and step.strengths[t] != 0:
             advance_tile(
                 kind, True, step.tiles + t * n * TILE, n, step.previous, gains,
                 step.sample, step.scale, step.scores + t * TILE,
@@ -179,12 +262,28 @@ def pack(const double[:, ::1] units):
     return result
 
 
-def unpack(const double[:, :, ::1] tiles, double[:, ::1] units):
-    """Copy tiles back into rows."""
+def unpack(
+    const double[:, :, ::1] tiles, double[:, ::1] units, const double[::1] low,
+    const double[::1] high,
+):
+    """Copy tiles back into rows, and return whether all weights are finite.
+
+    Unless `low` is None, no weight leaves the range from `low` to `high` for its
+    feature, or gets farther from it than its row was.
+    """
     cdef Py_ssize_t u, f
+    cdef bint clips = low is not None, finite = True
+    cdef double w
+    require(not clips or low.shape[0] == high.shape[0] == units.shape[1])
     require(tiles.shape[1] == units.shape[1] and tiles.shape[2] == TILE)
     require(units.shape[0] <= tiles.shape[0] * TILE)
     with nogil:
         for u in range(units.shape[0]):
             for f in range(units.shape[1]):
-                units[u, f] = tiles[u // TILE, f, u % TILE]
+                w = tiles[u // TILE, f, u % TILE]
+                finite &= w - w == 0
+                if clips:
+                    w = larger(smaller(low[f], units[u, f]), w)
+                    w = smaller(larger(high[f], units[u, f]), w)
+                units[u, f] = w
+    return finite

@@ -14,12 +14,13 @@ from csom.search import scale_for
 from csom.som.guard import divergence_error
 from csom.validation import Data, Floats, Indices
 
+_BLOCK = 16
 _MAX_STEPS_AT_ONCE = 2**13
 # In nanoseconds: the least work that repays one handover between threads.
 _WORTH_A_SHARE = 4_000
 # A step above this cost always repays it; below, stretches of this cost are timed.
 _SURELY_WORTH_SHARING = 40_000
-_TIMED_STRETCH = 5_000_000
+_TRIAL = 1_000_000
 
 
 class Steps(NamedTuple):
@@ -38,22 +39,30 @@ class _Pace:
     """Finds out by the clock whether helper threads pay. No result depends on it.
 
     A short sweep gains from a second core only if the two are close, and the system
-    may move them at any time. So now and then a stretch tries the other way.
+    may move them at any time. So each long stretch follows a short trial of both ways.
     """
 
-    def __init__(self, in_doubt: bool) -> None:
-        self.in_doubt = in_doubt
+    def __init__(self, step_cost: float, in_doubt: bool) -> None:
         self.alone = False
+        self._step_cost, self._in_doubt = step_cost, in_doubt
         self._n_stretches = 0
         self._last = math.inf
 
+    def stretch(self) -> int:
+        """Return how many steps to take next: whole blocks."""
+        # The first stretch warms up, and has the dearest steps.
+        is_long = self._n_stretches % 3 == 0 < self._n_stretches
+        cost = _TRIAL if self._in_doubt and not is_long else parallel.RESPONSIVE
+        n_blocks = max(1, int(cost / (_BLOCK * self._step_cost)))
+        return min(_BLOCK * n_blocks, _MAX_STEPS_AT_ONCE)
+
     def record(self, seconds_per_step: float) -> None:
-        self._n_stretches += 1
-        phase = self._n_stretches % 32
-        if self.in_doubt and (
-            phase == 2 or (phase == 3 and seconds_per_step > self._last)
+        phase = self._n_stretches % 3
+        if self._in_doubt and (
+            phase == 1 or (phase == 2 and seconds_per_step > self._last)
         ):
             self.alone = not self.alone
+        self._n_stretches += 1
         self._last = seconds_per_step
 
 
@@ -76,7 +85,7 @@ def train_online(
     n_tiles, n_features, width = tiles.shape
     step_cost = 0.15 * n_tiles * width * (n_features + 4)
     # On smaller or narrower maps, following a forecast costs more than it saves.
-    is_wide = n_features >= 16 and n_tiles > 4 and n_tiles * n_features > 400
+    is_wide = n_tiles > 3 and n_tiles * (n_features - 10) > 120
     forecasts = metric == Metric.EUCLIDEAN and is_wide
     sweep_cost = step_cost * (4 if forecasts else 1)
     n_threads = min(
@@ -88,17 +97,21 @@ def train_online(
     spread = (high / 2 - low / 2).max()
     centre = low / 2 + high / 2 if forecasts else low
     trainer = Trainer(
-        tiles, neighborhood.spec, metric, centre, scale_for(spread), n_threads
+        tiles,
+        neighborhood.spec,
+        metric,
+        centre,
+        scale_for(spread),
+        n_threads,
+        forecasts,
     )
-    pace = _Pace(n_threads > 1 and step_cost < _SURELY_WORTH_SHARING)
-    stretch_cost = _TIMED_STRETCH if pace.in_doubt else parallel.RESPONSIVE
-    n_blocks = max(1, int(stretch_cost / (16 * step_cost)))
-    stretch = min(16 * n_blocks, _MAX_STEPS_AT_ONCE)
+    pace = _Pace(step_cost, n_threads > 1 and step_cost < _SURELY_WORTH_SHARING)
+    stop = 0
 
     try:
         with parallel.helpers(trainer.assist, range(1, n_threads), trainer.dismiss):
-            for start in range(0, n_steps, stretch):
-                stop = min(start + stretch, n_steps)
+            while stop < n_steps:
+                start, stop = stop, min(stop + pace.stretch(), n_steps)
                 steps = plan(start, stop)
                 overshoot = math.inf
                 if forecasts:
@@ -109,4 +122,7 @@ def train_online(
                 pace.record((time.perf_counter() - began) / (stop - start))
                 progress(stop)
     finally:
-        tile_kernel.unpack(tiles, units)
+        floor = low if trainer.needs_clipping else None
+        finite = tile_kernel.unpack(tiles, units, floor, high)
+    if not finite:
+        raise divergence_error()
