@@ -8,15 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from csom import parallel
-from csom.kernels import bmu, groups
+from csom.kernels import bmu
 from csom.kernels.distance import Metric, distance_matrix
-from csom.kernels.rows import bounds
-from csom.kernels.screen import Screen
+from csom.screening import build_screen
 from csom.validation import Data, Floats, Indices, readable, reject_row, rows_at_once
 
 # Blocks depend on the data's shape alone, and so do sums over them.
 _BLOCK_ROWS = 2**18
-_MAX_SCREENED_FEATURES = 100_000
 
 
 class Distance(NamedTuple):
@@ -39,21 +37,20 @@ class Matches(NamedTuple):
 
 
 class Search:
-    """The nearest of the finite `units` to rows, prepared for about `n_rows` of them.
+    """The nearest of the finite `units` to rows, prepared for those of `data`.
 
     The winner is the first minimum of the exact distance.
     """
 
-    def __init__(self, units: Floats, n_rows: int, distance: Distance) -> None:
-        self._kernel = _choose_kernel(units, n_rows, distance)
+    def __init__(self, units: Floats, data: Data, distance: Distance) -> None:
+        self._kernel = _choose_kernel(units, data, distance)
         self._masked = distance.metric == Metric.MASKED
         n_units, n_features = units.shape
         self._row_cost = 10 + 0.04 * n_units * (n_features + 5)
         if distance.metric == Metric.MINKOWSKI:
             self._row_cost *= 500
-        # A task reads its rows twice, so they should fit in cache; but it also needs
-        # several packs of rows for each group of units.
-        self._task_rows = max(2**18 // (n_features + 4), 100 * math.isqrt(n_units))
+        # Short tasks even out the threads, but each group of units needs many rows.
+        self._task_rows = max(2**18 // (n_features + 4), 30 * math.isqrt(n_units))
 
     def __call__(
         self,
@@ -104,7 +101,7 @@ def match(
     units: Floats, data: Data, distance: Distance, **wanted: Any
 ) -> Iterator[Matches]:
     """Make a `Search`, and call it once."""
-    return Search(units, len(data), distance)(data, **wanted)
+    return Search(units, data, distance)(data, **wanted)
 
 
 def blocks(data: Data) -> Iterator[tuple[slice, Data]]:
@@ -158,63 +155,15 @@ def all_distances(units: Floats, data: Data, distance: Distance) -> Floats:
     return out
 
 
-def scale_for(spread: float) -> float:
-    """Return a power of two that brings `spread` near 1, within safe limits."""
-    return 2.0 ** -max(-300, min(300, math.frexp(spread)[1]))
-
-
-def _choose_kernel(
-    units: Floats, n_rows: int, distance: Distance
-) -> Callable[..., bool]:
+def _choose_kernel(units: Floats, data: Data, distance: Distance) -> Callable[..., bool]:
     if (
-        n_rows > 12
-        and n_rows * (units.size + 8 * len(units)) > 50_000
-        and units.shape[1] <= _MAX_SCREENED_FEATURES
-        and distance.metric != Metric.MINKOWSKI
-        and (screen := _build_screen(units, n_rows, distance.metric))
+        len(data) > 12
+        and len(data) * (units.size + 8 * len(units)) > 50_000
+        and (screen := build_screen(units, data, distance.metric, _nearest))
     ):
         return screen.search
     return partial(bmu.search, units, *distance)
 
 
-def _group(points: Floats) -> tuple[Indices, Indices]:
-    """Return an order of the points, and the edges of compact groups within it."""
-    n_groups = round(1.2 * math.sqrt(len(points)))
-    spaced = np.linspace(0, len(points) - 1, min(len(points), 6 * n_groups))
-    pool = points[spaced.astype(np.intp)]
-    seeds = pool[groups.far_apart(pool, n_groups)]
-    homes = collect_winners(match(seeds, points, Distance()), len(points))
-    sizes = np.bincount(homes)
-    return np.argsort(homes, kind="stable"), np.cumsum([0, *sizes[sizes > 0]])
-
-
-def _build_screen(units: Floats, n_rows: int, metric: Metric) -> Screen | None:
-    """Return None for units so large, small or alike that float32 cannot hold them."""
-    points, shortest = units, 0.0
-    if metric == Metric.COSINE:
-        norms = np.sqrt(np.einsum("ij,ij->i", units, units))
-        shortest = norms.min()
-        if not 1e-30 < shortest <= norms.max() < 1e30:
-            return None
-        points = units / norms[:, np.newaxis]
-    low, high, _ = bounds(points)
-    spread = (high / 2 - low / 2).max()
-    if not 1e-80 < spread < 1e80:
-        return None
-    centre = low / 2 + high / 2
-
-    n_units = len(units)
-    if n_rows >= 500 and n_units > 150:
-        order, edges = _group(points)
-        # A masked distance is at most the Euclidean one.
-        radial = (
-            Metric.EUCLIDEAN if metric in (Metric.COSINE, Metric.MASKED) else metric
-        )
-        centres, radii = groups.balls(points, order, edges, radial)
-    else:
-        order, edges = np.arange(n_units), np.array([0, n_units])
-        centres, radii = centre[np.newaxis], np.array([np.inf])
-    scale = scale_for(spread)
-    return Screen(
-        units, metric, points, centre, scale, shortest, order, edges, centres, radii
-    )
+def _nearest(seeds: Floats, points: Floats) -> Indices:
+    return collect_winners(match(seeds, points, Distance()), len(points))

@@ -97,7 +97,7 @@ class Part(NamedTuple):
             return partial(sparse.match, units)
         if missing is None:
             missing = self.has_missing()
-        find = search.Search(units, self.n_rows, Distance(metric(missing)))
+        find = search.Search(units, self.rows, Distance(metric(missing)))
         if missing:
             return lambda rows, **wanted: map(_lengthened, find(rows, **wanted))
         return find

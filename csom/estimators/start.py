@@ -11,6 +11,7 @@ from csom import parallel, search
 from csom.estimators.base import one_blas_thread
 from csom.estimators.parts import Part, Source
 from csom.grid import Grid
+from csom.screening import scale_for
 from csom.search import Matches
 from csom.som import initialization
 from csom.validation import Floats, Indices
@@ -96,7 +97,7 @@ def _survey_part(part: Part) -> Survey:
 def principal_plane(source: Source, data: Survey, grid: Grid) -> Floats:
     """Return units spread over the plane of the data's two principal axes."""
     # Scaled, so that squares neither overflow nor vanish.
-    scale = search.scale_for(data.radius)
+    scale = scale_for(data.radius)
     scatter = partial(
         source.reduce, _scatter, operator.add, data.mean, scale, data.missing
     )

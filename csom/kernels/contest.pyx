@@ -5,6 +5,7 @@ The units whose scores are within the error bound of the best go to the exact di
 
 cimport numpy as cnp
 from libc.math cimport INFINITY, fabs, isnan, sqrt
+from libc.stdint cimport uint64_t
 
 from csom.kernels.bmu cimport Podium, empty_podium, enter
 from csom.kernels.distance cimport (
@@ -18,9 +19,9 @@ from csom.kernels.distance cimport (
 )
 from csom.kernels.forecast cimport error_bound
 from csom.kernels.scratch cimport allocate
-from csom.kernels.simd cimport larger, smaller
+from csom.kernels.simd cimport TILE, at_least_one, larger, smaller
 from csom.kernels.sweeps cimport list_pending
-from csom.kernels.tiles cimport TILE, Pending
+from csom.kernels.tiles cimport Pending
 from csom.kernels.update cimport pull_toward
 
 cnp.import_array()
@@ -76,19 +77,23 @@ cdef double exact_distance(
     return distance(som.metric, 2.0, sample, contest.unit, n)
 
 
+cdef inline void blank_spare_lanes(const Map* som, float* scores) noexcept nogil:
+    cdef float* last = scores + (som.n_tiles - 1) * TILE
+    cdef int lane, filled = <int> (som.n_units - (som.n_tiles - 1) * TILE)
+    cdef float lowest = -INFINITY, highest = INFINITY
+    for lane in range(TILE):
+        last[lane] = larger(last[lane], lowest if lane < filled else highest)
+
+
 cdef inline float lowest_by_lane(
-    const Map* som, float* scores, float* lows
+    const float* scores, Py_ssize_t n_tiles, float* lows
 ) noexcept nogil:
-    # Returns the lowest of all.
+    # Writes each lane's lowest score, and returns the lowest of all.
     cdef float[TILE] lowest
-    cdef Py_ssize_t t, lane, last = som.n_tiles - 1
-    cdef int filled = <int> (som.n_units - last * TILE), place
-    cdef float nothing = INFINITY
-    for place in range(TILE):
-        lowest[place] = scores[last * TILE + place]
-        lowest[place] = lowest[place] if place < filled else nothing
-        scores[last * TILE + place] = lowest[place]
-    for t in range(last):
+    cdef Py_ssize_t t, lane
+    for lane in range(TILE):
+        lowest[lane] = INFINITY
+    for t in range(at_least_one(n_tiles)):
         for lane in range(TILE):
             lowest[lane] = smaller(scores[t * TILE + lane], lowest[lane])
     for lane in range(TILE):
@@ -97,26 +102,25 @@ cdef inline float lowest_by_lane(
         lowest[lane] = smaller(lowest[lane], lowest[lane + 8])
     for lane in range(4):
         lowest[lane] = smaller(lowest[lane], lowest[lane + 4])
-    return smaller(smaller(lowest[0], lowest[1]), smaller(lowest[2], lowest[3]))
+    return smaller(smaller(lowest[0], lowest[2]), smaller(lowest[1], lowest[3]))
 
 
 cdef inline Py_ssize_t only_candidate(
     const float* scores, Py_ssize_t n_tiles, const float* lows, float limit
 ) noexcept nogil:
-    # Returns -1 if there are several.
-    cdef int lane, is_in, count = 0, place = 0
-    cdef Py_ssize_t t, tile = 0
+    # The one unit whose score is not above `limit`; -1 if there are several. Each
+    # such lane, and then tile, adds its index and a mark that is too large to be one.
+    cdef int lane, lanes = 0
+    cdef uint64_t tiles = 0, mark = <uint64_t> 1 << 32
+    cdef Py_ssize_t t
     for lane in range(TILE):
-        is_in = not lows[lane] > limit
-        count += is_in
-        place += lane & -is_in
-    if count != 1:
+        lanes += (256 + lane) & -<int> (not lows[lane] > limit)
+    if lanes >> 8 != 1:
         return -1
+    lane = lanes - 256
     for t in range(n_tiles):
-        is_in = not scores[t * TILE + place] > limit
-        count -= is_in
-        tile = t if is_in else tile
-    return -1 if count else tile * TILE + place
+        tiles += (mark + t) & -<uint64_t> (not scores[t * TILE + lane] > limit)
+    return <Py_ssize_t> (tiles - mark) * TILE + lane if tiles >> 32 == 1 else -1
 
 
 cdef Py_ssize_t find_winner(
@@ -130,7 +134,8 @@ cdef Py_ssize_t find_winner(
     cdef float* scores = som.scores + som.n_pending * som.stride
     cdef const double* sample = som.desks[0].upcoming[som.n_pending]
     cdef float[TILE] lows
-    cdef double best = lowest_by_lane(som, scores, lows), norm = 0, margin
+    blank_spare_lanes(som, scores)
+    cdef double best = lowest_by_lane(scores, som.n_tiles, lows), norm = 0, margin
     cdef double slack = fabs(best) * 5e-7 + 2 * error
     if watches_ties:  # Every unit that ties must then be a candidate, on any build.
         norm = sqrt(squared_norm(sample, som.n_features))

@@ -14,8 +14,8 @@ from libc.math cimport INFINITY, fabsf, sqrt
 
 from csom.kernels.distance cimport squared_distance, squared_norm
 from csom.kernels.scratch cimport allocate
-from csom.kernels.simd cimport UnaliasedFloats, at_least_one, larger, muladd
-from csom.kernels.tiles cimport MAX_PENDING, TILE
+from csom.kernels.simd cimport TILE, UnaliasedFloats, at_least_one, larger, muladd
+from csom.kernels.tiles cimport MAX_PENDING
 
 cnp.import_array()
 

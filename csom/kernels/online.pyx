@@ -25,9 +25,9 @@ from csom.kernels.contest cimport (
 from csom.kernels.distance cimport EUCLIDEAN, Metric
 from csom.kernels.forecast cimport follow_step
 from csom.kernels.neighborhood cimport FAINTEST, GAUSSIAN
-from csom.kernels.rows cimport as_rows, require
+from csom.kernels.rows cimport as_rows, fetch_row, require
 from csom.kernels.scratch cimport allocate
-from csom.kernels.simd cimport prefetch
+from csom.kernels.simd cimport TILE
 from csom.kernels.sweeps cimport (
     CATCH_UP,
     HEAD_START,
@@ -42,7 +42,7 @@ from csom.kernels.sweeps cimport (
     sweep,
     work_out,
 )
-from csom.kernels.tiles cimport MAX_PENDING, TILE
+from csom.kernels.tiles cimport MAX_PENDING
 
 cnp.import_array()
 
@@ -109,14 +109,10 @@ cdef inline bint take_step(
     return True
 
 
-cdef inline void fetch_row(
+cdef inline void fetch_step(
     const Map* som, const Plan* plan, Py_ssize_t t
 ) noexcept nogil:
-    cdef const char* row = som.rows.data
-    cdef Py_ssize_t line
-    row += plan.order[min(t, plan.n_steps - 1)] * som.rows.row_stride
-    for line in range(min(som.n_features // 8 + 2, 10)):
-        prefetch(row + 64 * line)
+    fetch_row(&som.rows, plan.order[min(t, plan.n_steps - 1)])
 
 
 cdef inline bint should_merge(const State* state) noexcept nogil:
@@ -132,7 +128,7 @@ cdef bint forecast_block(
     run_sweep(state, NEXT_BLOCK, plan.order + start, count)
     cdef double error = block_error(som, plan.overshoot)
     for k in range(count):
-        fetch_row(som, plan, start + k + MAX_PENDING)
+        fetch_step(som, plan, start + k + MAX_PENDING)
         if not take_step(state, plan, start + k, error):
             return False
         if som.n_pending == HEAD_START:
@@ -159,7 +155,7 @@ cdef bint step_through_block(
     if merges:
         memcpy(state.snapshot, som.tiles, n_bytes)
     for k in range(count):
-        fetch_row(som, plan, start + k + 4)
+        fetch_step(som, plan, start + k + 4)
         run_sweep(state, NEXT_SAMPLE, plan.order + start + k, 1)
         if not take_step(state, plan, start + k, error):
             return False

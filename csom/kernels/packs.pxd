@@ -1,50 +1,34 @@
-# The float32 filter scores a pack of PACK rows, one to a lane, against a block
-# of BLOCK points at a time. All are measured as (point - centre) * scale.
-#
-# A score is the distance, squared if Euclidean; for a cosine, it is the squared
-# distance between unit vectors. See `relative_error` for how right it is.
-
 from csom.kernels.distance cimport Metric
 from csom.kernels.rows cimport Rows
 
 cdef extern from *:
-    enum: PACK "(CSOM_VECTOR_BYTES / 2)"
+    const float LARGEST_NORM "1e20f"  # of a row that float32 can score
 
-cdef enum:
-    BLOCK = 5
-
+# The filters measure points as (point - centre) * scale.
 cdef struct Frame:
     Metric metric
     Py_ssize_t n_features
-    const double* centre
     double scale
+    double* shifts  # -centre * scale, which is exact for a power of two
+    double shortest_unit  # only under COSINE
+    bint squared  # whether scores are
+    float norm_error  # relative
 
+# Some rows in float32, and a blank one after the last that fits. Under MASKED, a row's
+# cells are 0 where missing, and a 1 or a 0 follows for each: whether it was observed.
 cdef struct Pack:
-    float* cells  # [feature][lane], 0 where missing
-    float* observed  # [feature][lane], 1 or 0; only under MASKED
-    float norms[PACK]  # each row's score against the centre
-    float lengths[PACK]  # each row's own norm; only under COSINE
+    Py_ssize_t n_rows, capacity, stride
+    Py_ssize_t* numbers  # in the data
+    float* cells
+    float* norms  # the score against the centre; not finite if the row is unusable
+    float* guards  # what a cosine's guard may add to a score
+    double* sample  # scratch
 
-# Each lane's two lowest scores so far, and where the lowest is. Only a block's
-# lowest score counts, and `position` is unset, until `open_best_blocks`.
-cdef struct Leaders:
-    float first[PACK]
-    float second[PACK]
-    int block[PACK]
-    int position[PACK]
-
-cdef float* pack_points(
-    const Frame* frame, const double[:, ::1] points, const Py_ssize_t[::1] order,
+cdef Frame new_frame(
+    Metric metric, const double[::1] centre, double scale, double shortest_unit,
     list owner,
-) except NULL
+) except *
+cdef Pack new_pack(const Frame* frame, Py_ssize_t capacity, list owner) except *
 cdef void load_pack(
-    const Frame* frame, const Rows* rows, const Py_ssize_t* numbers, double* scratch,
-    Pack* pack,
+    const Frame* frame, const Rows* rows, const Pack* pack
 ) noexcept nogil
-cdef void clear_leaders(Leaders* leaders) noexcept nogil
-cdef void score_blocks(
-    const Frame* frame, const Pack* pack, const float* blocks,
-    Py_ssize_t start, Py_ssize_t stop, float* scores, Leaders* leaders,
-) noexcept nogil
-cdef void open_best_blocks(const float* scores, Leaders* leaders) noexcept nogil
-cdef double relative_error(const Frame* frame) noexcept nogil

@@ -1,298 +1,167 @@
-"""Scoring packs of rows against blocks of points, in float32."""
+"""Bringing rows into the frame of the float32 filters."""
 
 cimport numpy as cnp
 from libc.math cimport INFINITY, fabsf, sqrt
+from libc.string cimport memset
 
 from csom.kernels.distance cimport (
     CHEBYSHEV,
     COSINE,
+    COSINE_GUARD,
+    COSINE_GUARDED_FROM,
     MANHATTAN,
     MASKED,
-    Absolute,
-    Largest,
-    ObservedSquare,
-    Product,
-    Term,
-    merge,
-    squared_distance,
+    MINKOWSKI,
     squared_norm,
 )
-from csom.kernels.rows cimport cell, read_row
-from csom.kernels.scratch cimport allocate
-from csom.kernels.simd cimport (
-    UnaliasedFloats,
-    at_least_one,
-    larger,
-    muladd,
-    prefetch,
-    round_up,
-    smaller,
-)
+from csom.kernels.rows cimport cell, copy_row, require
+from csom.kernels.scratch cimport allocate, reserve
+from csom.kernels.simd cimport UnaliasedFloats, at_least_one, larger, muladd
 
 cnp.import_array()
 
-cdef enum:
-    # Features are transposed this many at a time.
-    RUN = 32
-    # Products are summed in chains of this length, which shortens the error bound.
-    CHAIN = 128
 
-
-cdef inline bint uses_product(const Frame* frame) noexcept nogil:
-    # |x - w|^2 = |x|^2 + |w|^2 - 2 x.w takes one operation per feature.
-    return frame.metric not in (MANHATTAN, CHEBYSHEV, MASKED)
-
-
-cdef double relative_error(const Frame* frame) noexcept nogil:
-    """Return e such that |score - S| <= e (S + N), barring underflow.
-
-    S is the true score, and N the row's score against the centre. A term is
-    rounded, by 2^-24, once for each addition on its way and at most 5 times
-    more. The terms add up to at most (|x| + |w|)^2 in size, which by
-    |w| <= |x| + sqrt(S) is at most 5 (S + N). The other metrics are no worse. The
-    exact distance's own rounding is far smaller, and fits in the last factor.
-    """
-    cdef Py_ssize_t n = frame.n_features
-    return 5 * (min(n, CHAIN) + n // CHAIN + 5) * 2.0 ** -24 * 1.1
-
-
-cdef float* pack_points(
-    const Frame* frame, const double[:, ::1] points, const Py_ssize_t[::1] order,
+cdef Frame new_frame(
+    Metric metric, const double[::1] centre, double scale, double shortest_unit,
     list owner,
-) except NULL:
-    """Lay points out as [block][1 + feature][BLOCK], led by where sums start."""
-    cdef Py_ssize_t n = frame.n_features, count = order.shape[0], k, f
-    cdef Py_ssize_t padded = round_up(count, BLOCK)
-    cdef float* blocks = <float*> allocate(owner, padded * (n + 1), sizeof(float))
-    cdef double factor = frame.scale * (-2 if uses_product(frame) else 1)
-    cdef float* column
-    cdef const double* point
-    for k in range(padded):
-        column = blocks + k // BLOCK * BLOCK * (n + 1) + k % BLOCK
-        if k >= count:
-            column[0] = INFINITY
-            continue
-        point = &points[order[k], 0]
-        for f in range(n):
-            column[(f + 1) * BLOCK] = <float> ((point[f] - frame.centre[f]) * factor)
-        if uses_product(frame):
-            column[0] = <float> (
-                squared_distance(point, frame.centre, n) * frame.scale * frame.scale
-            )
-    return blocks
+) except *:
+    cdef Py_ssize_t n = centre.shape[0], f
+    require(n <= 1 << 20 and metric != MINKOWSKI)
+    cdef double* shifts = <double*> allocate(owner, n, sizeof(double))
+    for f in range(n):
+        shifts[f] = -centre[f] * scale
+    # A norm is eight chains of sums, three more to join them, and up to seven terms.
+    return Frame(
+        metric, n, scale, shifts, shortest_unit, metric not in (MANHATTAN, CHEBYSHEV),
+        <float> ((n // 8 + 14) * 2.0 ** -24 * 1.1),
+    )
 
 
-cdef inline void gather(
-    cell* kind, const Frame* frame, const Rows* rows, const Py_ssize_t* numbers,
-    const double* factors, float* cells,
+cdef Pack new_pack(const Frame* frame, Py_ssize_t capacity, list owner) except *:
+    cdef Py_ssize_t stride = frame.n_features * (2 if frame.metric == MASKED else 1)
+    cdef Pack pack = Pack(
+        0, capacity, stride,
+        <Py_ssize_t*> reserve(owner, capacity, sizeof(Py_ssize_t)),
+        <float*> reserve(owner, (capacity + 1) * stride, sizeof(float)),
+        <float*> allocate(owner, capacity + 1, sizeof(float)),
+        <float*> allocate(owner, capacity, sizeof(float)),
+        <double*> reserve(owner, frame.n_features, sizeof(double)),
+    )
+    memset(pack.cells + capacity * stride, 0, stride * sizeof(float))
+    return pack
+
+
+cdef inline void convert(
+    const Frame* frame, const cell* row, Py_ssize_t count, UnaliasedFloats out
 ) noexcept nogil:
-    # The cells are transposed first and measured afterwards, in whole vectors.
-    cdef cell[RUN][PACK] run
-    cdef Py_ssize_t[PACK] offsets
-    cdef Py_ssize_t start = 0, size = sizeof(cell), length, f, lane
-    cdef const char* column
-    cdef double centre, scale = frame.scale
-    for lane in range(PACK):
-        offsets[lane] = numbers[lane] * rows.row_stride
-    while start < frame.n_features:
-        length = min(RUN, frame.n_features - start)
-        for f in range(length):
-            column = rows.data + (start + f) * rows.feature_stride
-            for lane in range(PACK):
-                run[f][lane] = (<const cell*> (column + offsets[lane]))[0]
-        if rows.feature_stride == size:
-            for lane in range(PACK):
-                column = rows.data + numbers[PACK + lane] * rows.row_stride
-                for f in range((length * size + 63) // 64):
-                    prefetch(column + start * size + 64 * f)
-        for f in range(length):
-            centre = frame.centre[start + f]
-            for lane in range(PACK):
-                cells[(start + f) * PACK + lane] = <float> (
-                    (run[f][lane] * factors[lane] - centre) * scale
+    cdef const double* shifts = frame.shifts
+    cdef double scale = frame.scale
+    cdef Py_ssize_t f
+    for f in range(count):
+        out[f] = <float> muladd(<double> row[f], scale, shifts[f])
+
+
+cdef void convert_rows(
+    const Frame* frame, const Rows* rows, const cell* first, const Pack* pack
+) noexcept nogil:
+    # Whole vectors go row by row, and what is left column by column.
+    cdef Py_ssize_t n = frame.n_features, size = sizeof(cell), row, f
+    cdef Py_ssize_t n_whole = n & ~7 if rows.feature_stride == size else 0
+    cdef Py_ssize_t row_stride = rows.row_stride, stride = pack.stride
+    cdef const Py_ssize_t* numbers = pack.numbers
+    cdef const char* cells = <const char*> first
+    cdef double scale = frame.scale, shift, x
+    cdef float* out = pack.cells
+    for row in range(pack.n_rows if n_whole else 0):
+        convert(
+            frame, <const cell*> (cells + numbers[row] * row_stride), n & ~7,
+            out + row * stride,
+        )
+    for f in range(n_whole, n):
+        cells, shift = <const char*> first + f * rows.feature_stride, frame.shifts[f]
+        for row in range(pack.n_rows):
+            x = (<const cell*> (cells + numbers[row] * row_stride))[0]
+            out[row * stride + f] = <float> muladd(x, scale, shift)
+
+
+cdef inline float add_size(bint squared, float total, float x) noexcept nogil:
+    # The sum bounds the maximum, and unlike it cannot lose a NaN.
+    return muladd(x, x, total) if squared else total + fabsf(x)
+
+
+cdef inline void measure_rows(
+    bint squared, const Pack* pack, Py_ssize_t n
+) noexcept nogil:
+    cdef float[8] sums
+    cdef Py_ssize_t stride = pack.stride, row, f, lane
+    cdef const float* cells = pack.cells
+    cdef float* norms = pack.norms
+    for row in range(pack.n_rows):
+        norms[row] = 0
+    for row in range(pack.n_rows if n >= 8 else 0):
+        for lane in range(8):
+            sums[lane] = 0
+        for f in range(at_least_one(n // 8)):
+            for lane in range(8):
+                sums[lane] = add_size(
+                    squared, sums[lane], cells[row * stride + 8 * f + lane]
                 )
-        start += length
+        for lane in range(4):
+            sums[lane] += sums[lane + 4]
+        norms[row] = (sums[0] + sums[2]) + (sums[1] + sums[3])
+    for f in range(n & ~7, n):
+        for row in range(pack.n_rows):
+            norms[row] = add_size(squared, norms[row], cells[row * stride + f])
+
+
+cdef float to_unit_length(const Frame* frame, double* sample) noexcept nogil:
+    # Returns the guard. A score is twice the cosine distance, which it moves a little.
+    cdef Py_ssize_t n = frame.n_features, f
+    cdef double length = sqrt(squared_norm(sample, n))
+    cdef double factor = 1 / length if 1e-30 < length < 1e30 else INFINITY
+    cdef double guard = COSINE_GUARD / larger(
+        length * frame.shortest_unit, COSINE_GUARDED_FROM
+    )
+    for f in range(n):
+        sample[f] *= factor
+    return <float> (4.1 * (guard + 1e-15 * (n + 4)) * frame.scale * frame.scale)
+
+
+cdef void mark_missing(
+    UnaliasedFloats cells, UnaliasedFloats observed, Py_ssize_t n
+) noexcept nogil:
+    cdef Py_ssize_t f
+    cdef int n_observed = 0
+    cdef float x, zero = 0, one = 1
+    for f in range(n):
+        x = cells[f]
+        cells[f], observed[f] = x if x == x else zero, one if x == x else zero
+        n_observed += x == x
+    if n_observed == 0:
+        cells[0] = INFINITY
 
 
 cdef void load_pack(
-    const Frame* frame, const Rows* rows, const Py_ssize_t* numbers, double* scratch,
-    Pack* pack,
+    const Frame* frame, const Rows* rows, const Pack* pack
 ) noexcept nogil:
-    """Load the rows with the given numbers. An unusable row's norm is not finite.
-
-    `numbers` goes on with those of the next pack, which are fetched ahead.
-    """
-    cdef double[PACK] factors, norms
-    cdef float[PACK] counts
-    cdef Py_ssize_t n = frame.n_features, f, lane
-    cdef float* cells = pack.cells
-    cdef float* observed = pack.observed
-    cdef float x
-    cdef double length
-    for lane in range(PACK):
-        factors[lane], norms[lane], counts[lane] = 1, 0, 0
+    """Load the rows that the pack has the numbers of."""
+    cdef Py_ssize_t n = frame.n_features, row
+    cdef float* cells
     if frame.metric == COSINE:
-        for lane in range(PACK):
-            length = sqrt(squared_norm(read_row(rows, numbers[lane], scratch), n))
-            factors[lane] = 1 / length if 1e-30 < length < 1e30 else INFINITY
-            pack.lengths[lane] = <float> length
-
-    if rows.type_num == cnp.NPY_DOUBLE:
-        gather(<double*> NULL, frame, rows, numbers, factors, cells)
+        for row in range(pack.n_rows):
+            copy_row(rows, pack.numbers[row], pack.sample)
+            pack.guards[row] = to_unit_length(frame, pack.sample)
+            convert(frame, pack.sample, n, pack.cells + row * pack.stride)
+    elif rows.type_num == cnp.NPY_DOUBLE:
+        convert_rows(frame, rows, <const double*> rows.data, pack)
     elif rows.type_num == cnp.NPY_FLOAT:
-        gather(<float*> NULL, frame, rows, numbers, factors, cells)
+        convert_rows(frame, rows, <const float*> rows.data, pack)
     else:
-        gather(<unsigned char*> NULL, frame, rows, numbers, factors, cells)
-
-    if frame.metric == MASKED:
-        for f in range(n):
-            for lane in range(PACK):
-                x = cells[f * PACK + lane]
-                observed[f * PACK + lane] = 1 if x == x else 0
-                cells[f * PACK + lane] = x if x == x else 0
-                counts[lane] += observed[f * PACK + lane]
-        for lane in range(PACK):
-            norms[lane] = 0 if counts[lane] else INFINITY
-    if frame.metric == MANHATTAN or frame.metric == CHEBYSHEV:
-        # The sum bounds the maximum, and unlike it cannot lose a NaN.
-        for f in range(n):
-            for lane in range(PACK):
-                norms[lane] += fabsf(cells[f * PACK + lane])
+        convert_rows(frame, rows, <const unsigned char*> rows.data, pack)
+    for row in range(pack.n_rows if frame.metric == MASKED else 0):
+        cells = pack.cells + row * pack.stride
+        mark_missing(cells, cells + n, n)
+    if frame.squared:
+        measure_rows(True, pack, n)
     else:
-        for f in range(n):
-            for lane in range(PACK):
-                norms[lane] += <double> cells[f * PACK + lane] * cells[f * PACK + lane]
-    for lane in range(PACK):
-        pack.norms[lane] = <float> norms[lane]
-
-
-cdef void clear_leaders(Leaders* leaders) noexcept nogil:
-    cdef Py_ssize_t lane
-    for lane in range(PACK):
-        leaders.first[lane] = leaders.second[lane] = INFINITY
-        leaders.block[lane] = 0
-
-
-cdef inline int choose(bint condition, int a, int b) noexcept nogil:
-    # Written as `a if condition else b`, GCC would branch on masked stores.
-    return b ^ ((a ^ b) & -condition)
-
-
-cdef inline float add_term(
-    Term* kind, float total, float x, float w, float observed
-) noexcept nogil:
-    if Term is Product:
-        return muladd(x, w, total)
-    elif Term is ObservedSquare:
-        x = muladd(-w, observed, x)
-        return muladd(x, x, total)
-    else:
-        return merge(kind, total, fabsf(x - w))
-
-
-cdef inline void sum_chain(
-    Term* kind, bint is_first, const float* cells, const float* observed,
-    const float* points, Py_ssize_t length, const float* point_starts,
-    const float* row_starts, UnaliasedFloats out,
-) noexcept nogil:
-    # One block's terms for a run of features: written to `out` together with the
-    # starts if `is_first`, and otherwise merged into it.
-    cdef float[BLOCK][PACK] sums
-    cdef Py_ssize_t f, k, lane
-    for k in range(BLOCK):
-        for lane in range(PACK):
-            sums[k][lane] = point_starts[k] if is_first else 0
-            if Term is Product:
-                sums[k][lane] += row_starts[lane] if is_first else 0
-    for f in range(at_least_one(length)):
-        for k in range(BLOCK):
-            for lane in range(PACK):
-                sums[k][lane] = add_term(
-                    kind, sums[k][lane], cells[f * PACK + lane], points[f * BLOCK + k],
-                    observed[f * PACK + lane],
-                )
-    for k in range(BLOCK):
-        for lane in range(PACK):
-            if is_first:
-                out[k * PACK + lane] = sums[k][lane]
-            else:
-                out[k * PACK + lane] = merge(kind, out[k * PACK + lane], sums[k][lane])
-
-
-cdef void score_with(
-    Term* kind, const Pack* pack, const float* blocks, Py_ssize_t n_features,
-    Py_ssize_t start, Py_ssize_t stop, float* scores,
-) noexcept nogil:
-    cdef const float* block
-    cdef float* out
-    cdef Py_ssize_t b, f
-    for b in range(start, stop):
-        block, out = blocks + b * BLOCK * (n_features + 1), scores + b * BLOCK * PACK
-        sum_chain(
-            kind, True, pack.cells, pack.observed, block + BLOCK,
-            min(CHAIN, n_features), block, pack.norms, out,
-        )
-        f = CHAIN
-        while f < n_features:
-            sum_chain(
-                kind, False, pack.cells + f * PACK, pack.observed + f * PACK,
-                block + (f + 1) * BLOCK, min(CHAIN, n_features - f), NULL, NULL, out,
-            )
-            f += CHAIN
-
-
-cdef void rank_blocks(
-    const float* scores, Py_ssize_t start, Py_ssize_t stop, Leaders* leaders
-) noexcept nogil:
-    cdef Leaders top = leaders[0]
-    cdef const float* out
-    cdef Py_ssize_t b, k, lane
-    cdef float low
-    for b in range(start, stop):
-        out = scores + b * BLOCK * PACK
-        for lane in range(PACK):
-            low = out[lane]
-            for k in range(1, BLOCK):
-                low = smaller(low, out[k * PACK + lane])
-            top.block[lane] = choose(low < top.first[lane], <int> b, top.block[lane])
-            top.second[lane] = smaller(top.second[lane], larger(top.first[lane], low))
-            top.first[lane] = smaller(top.first[lane], low)
-    leaders[0] = top
-
-
-cdef void score_blocks(
-    const Frame* frame, const Pack* pack, const float* blocks,
-    Py_ssize_t start, Py_ssize_t stop, float* scores, Leaders* leaders,
-) noexcept nogil:
-    """Write `scores[position][lane]` for a range of blocks, and rank the blocks."""
-    cdef Py_ssize_t n = frame.n_features
-    if frame.metric == MANHATTAN:
-        score_with(<Absolute*> NULL, pack, blocks, n, start, stop, scores)
-    elif frame.metric == CHEBYSHEV:
-        score_with(<Largest*> NULL, pack, blocks, n, start, stop, scores)
-    elif frame.metric == MASKED:
-        score_with(<ObservedSquare*> NULL, pack, blocks, n, start, stop, scores)
-    else:
-        score_with(<Product*> NULL, pack, blocks, n, start, stop, scores)
-    rank_blocks(scores, start, stop, leaders)
-
-
-cdef void open_best_blocks(const float* scores, Leaders* leaders) noexcept nogil:
-    """Find each lane's lowest position, and count its block's other scores."""
-    cdef float[BLOCK][PACK] best
-    cdef Py_ssize_t k, lane
-    cdef const float* column
-    cdef float lowest, second
-    cdef int place
-    for lane in range(PACK):
-        column = scores + <Py_ssize_t> leaders.block[lane] * BLOCK * PACK + lane
-        for k in range(BLOCK):
-            best[k][lane] = column[k * PACK]
-    for lane in range(PACK):
-        lowest, second, place = best[0][lane], leaders.second[lane], 0
-        for k in range(1, BLOCK):
-            place = choose(best[k][lane] < lowest, <int> k, place)
-            second = smaller(second, larger(lowest, best[k][lane]))
-            lowest = smaller(lowest, best[k][lane])
-        leaders.second[lane] = second
-        leaders.position[lane] = leaders.block[lane] * BLOCK + place
+        measure_rows(False, pack, n)

@@ -3,6 +3,8 @@
 
 cimport numpy as cnp
 
+from csom.kernels.simd cimport prefetch
+
 ctypedef fused cell:
     double
     float
@@ -25,6 +27,14 @@ cdef inline const double* read_row(
         return <const double*> (rows.data + row * rows.row_stride)
     copy_row(rows, row, scratch)
     return scratch
+
+
+cdef inline void fetch_row(const Rows* rows, Py_ssize_t row) noexcept nogil:
+    # Starts to bring the beginning of a row into cache.
+    cdef const char* first = rows.data + min(row, rows.n_rows - 1) * rows.row_stride
+    cdef Py_ssize_t line
+    for line in range(min(rows.n_features // 8 + 1, 9)):
+        prefetch(first + 64 * line)
 
 
 cdef inline bint is_plain(object array) noexcept:

@@ -3,6 +3,8 @@ from typing import final
 from csom.kernels.distance import Metric
 from csom.validation import Data, Floats, Indices
 
+NARROW: int
+
 @final
 class Screen:
     def __new__(
@@ -14,9 +16,7 @@ class Screen:
         scale: float,
         shortest_unit: float,
         order: Indices,
-        edges: Indices,
-        centres: Floats,
-        radii: Floats,
+        balls: tuple[Indices, Floats, Floats] | None,
     ) -> Screen: ...
     def search(
         self,

@@ -1,16 +1,10 @@
 """The winners of many rows: filter in float32, then verify exactly.
 
-Rows are sorted by their nearest group of units, so that those in a pack need
-the same few groups. The other groups are ruled out by the triangle inequality.
 A row whose best two scores are within the error bound goes to the exact distance.
 """
 
-import numpy as np
-
 cimport cython
 cimport numpy as cnp
-from libc.math cimport sqrtf
-from libc.string cimport memset
 
 from csom.kernels.bmu cimport (
     Codebook,
@@ -23,269 +17,225 @@ from csom.kernels.bmu cimport (
     nearest_two,
     report,
 )
-from csom.kernels.distance cimport (
-    CHEBYSHEV,
-    COSINE,
-    COSINE_GUARD,
-    COSINE_GUARDED_FROM,
-    MANHATTAN,
-    MINKOWSKI,
-    Metric,
-    distance,
-)
+from csom.kernels.distance cimport EUCLIDEAN, Metric, distance
+from csom.kernels.narrow cimport LANES, MAX_FEATURES, race_rows
 from csom.kernels.neighborhood cimport Span
 from csom.kernels.packs cimport (
-    BLOCK,
-    PACK,
+    LARGEST_NORM,
     Frame,
-    Leaders,
     Pack,
-    clear_leaders,
     load_pack,
-    open_best_blocks,
-    pack_points,
-    relative_error,
-    score_blocks,
+    new_frame,
+    new_pack,
 )
-from csom.kernels.rows cimport Rows, as_rows, read_row, require
-from csom.kernels.scratch cimport allocate
-from csom.kernels.simd cimport larger, round_up
+from csom.kernels.pruning cimport (
+    Balls,
+    Queues,
+    new_balls,
+    new_queues,
+    score_needed,
+    was_visited,
+)
+from csom.kernels.rows cimport Rows, as_rows, fetch_row, read_row, require
+from csom.kernels.scores cimport (
+    BUNDLE,
+    Board,
+    Standing,
+    Tiles,
+    clear_board,
+    new_board,
+    pack_points,
+    score_rows,
+    set_limits,
+)
+from csom.kernels.scratch cimport reserve
+from csom.kernels.simd cimport TILE
 
 cnp.import_array()
+
+#: Up to this many features, a Euclidean search that does not prune is quicker.
+NARROW = MAX_FEATURES
 
 cdef struct Index:
     Codebook codebook
     Frame frame
-    float error
-    bint squared
-    double shortest_unit  # only under COSINE
-    Py_ssize_t n_blocks, n_groups
-    const float* blocks
-    const Py_ssize_t* order  # the unit at each position
-    const Py_ssize_t* edges  # the first position of each group
-    const float* centres
-    float* radii
+    Tiles tiles
+    const Py_ssize_t* order  # the unit in each lane, or -1
+    bint prunes
+    Balls balls
 
 # One thread's scratch space.
 cdef struct Desk:
     Rows rows
     Results results
     Pack pack
-    Leaders leaders
-    float limits[PACK]
-    float* scores
-    float* centre_scores
-    unsigned char* visited  # by block
-    Span* visits
-    Py_ssize_t n_visits
-    double* sample
+    Board board
+    Queues queues  # if it prunes
+    int* all_rows  # if not
 
 
-cdef inline void set_limits(const Index* index, Desk* desk) noexcept nogil:
-    # With |score - S| <= e (S + N), a unit that is truly as near as the one that
-    # scored s cannot score above s + 2 e (s + N) / (1 - e). The factor 2.5 covers
-    # that for e < 0.1, and the rounding here. The constant covers underflow.
-    cdef const float* best = (
-        &desk.leaders.second[0] if desk.results.seconds else &desk.leaders.first[0]
-    )
-    cdef Py_ssize_t lane
-    cdef double guard, scale = index.frame.scale
-    cdef float margin = 2.5 * index.error, tiny = 1e-30
-    for lane in range(PACK):
-        desk.limits[lane] = (
-            best[lane] + margin * (larger(best[lane], tiny) + desk.pack.norms[lane])
-        )
-    if index.frame.metric == COSINE:
-        # A score is twice the cosine distance, which its guard moves a little.
-        for lane in range(PACK):
-            guard = COSINE_GUARD / larger(
-                desk.pack.lengths[lane] * index.shortest_unit, COSINE_GUARDED_FROM
+cdef inline void try_lane(
+    const Index* index, Span tiles, Py_ssize_t lane, const double* sample, Podium* podium
+) noexcept nogil:
+    cdef const Codebook* book = &index.codebook
+    cdef Py_ssize_t n = book.n_features, t, unit
+    for t in range(tiles.start, tiles.stop):
+        unit = index.order[t * TILE + lane]
+        if unit >= 0:
+            enter(
+                podium, unit,
+                distance(book.metric, book.p, sample, book.units + unit * n, n),
             )
-            guard += 1e-15 * (index.frame.n_features + 4)
-            desk.limits[lane] += <float> (4.1 * guard * scale * scale)
-
-
-cdef inline int count_needs(
-    const Index* index, const Desk* desk, const float* reach, Py_ssize_t group
-) noexcept nogil:
-    # How many lanes may have a unit of the group within their `reach`. Such a
-    # unit puts the centre within reach + radius, and the centre's score errs
-    # like any other.
-    cdef Py_ssize_t lane
-    cdef int count = 0
-    cdef float bound, margin = 2 * index.error
-    for lane in range(PACK):
-        bound = reach[lane] + index.radii[group]
-        bound *= bound if index.squared else 1
-        bound += margin * (bound + desk.pack.norms[lane])
-        count += desk.centre_scores[group * PACK + lane] <= bound
-    return count
-
-
-cdef inline void set_reach(
-    const Index* index, const float* scores, float* reach
-) noexcept nogil:
-    cdef Py_ssize_t lane
-    cdef float zero = 0, score
-    for lane in range(PACK):
-        score = larger(scores[lane], zero)
-        reach[lane] = sqrtf(score) if index.squared else score
-
-
-cdef inline void score_centres(const Index* index, Desk* desk) noexcept nogil:
-    clear_leaders(&desk.leaders)
-    score_blocks(
-        &index.frame, &desk.pack, index.centres, 0,
-        round_up(index.n_groups, BLOCK) // BLOCK, desk.centre_scores, &desk.leaders,
-    )
-    open_best_blocks(desk.centre_scores, &desk.leaders)
-
-
-cdef inline void visit(
-    const Index* index, Desk* desk, Py_ssize_t start, Py_ssize_t stop
-) noexcept nogil:
-    # Score the blocks that hold the given positions, each at most once. Only the
-    # end blocks can be shared with a group that has been visited.
-    start, stop = start // BLOCK, round_up(stop, BLOCK) // BLOCK
-    while start < stop and desk.visited[start]:
-        start += 1
-    while start < stop and desk.visited[stop - 1]:
-        stop -= 1
-    if start < stop:
-        memset(desk.visited + start, 1, stop - start)
-        desk.visits[desk.n_visits] = Span(start * BLOCK, stop * BLOCK)
-        desk.n_visits += 1
-        score_blocks(
-            &index.frame, &desk.pack, index.blocks, start, stop, desk.scores,
-            &desk.leaders,
-        )
-
-
-cdef void visit_near_groups(const Index* index, Desk* desk) noexcept nogil:
-    cdef int[PACK] homes
-    cdef float[PACK] reach
-    cdef Py_ssize_t lane, group
-    score_centres(index, desk)
-    for lane in range(PACK):
-        homes[lane] = min(desk.leaders.position[lane], index.n_groups - 1)
-    clear_leaders(&desk.leaders)
-    for lane in range(PACK):
-        if lane == 0 or homes[lane] != homes[lane - 1]:
-            visit(index, desk, index.edges[homes[lane]], index.edges[homes[lane] + 1])
-    set_limits(index, desk)
-    set_reach(index, desk.limits, reach)
-    for group in range(index.n_groups):
-        if count_needs(index, desk, reach, group):
-            visit(index, desk, index.edges[group], index.edges[group + 1])
 
 
 cdef Podium verify(
-    const Index* index, const Desk* desk, Py_ssize_t lane, const double* sample
+    const Index* index, const Desk* desk, Py_ssize_t row, const double* sample
 ) noexcept nogil:
-    cdef const Codebook* book = &index.codebook
+    cdef const Standing* standing = desk.board.standings + row
+    cdef const Py_ssize_t* edges = index.balls.edges
     cdef Podium podium = empty_podium()
-    cdef Py_ssize_t k, position, unit, n = book.n_features
-    cdef float limit = desk.limits[lane]
-    cdef Span span
-    for k in range(desk.n_visits):
-        span = desk.visits[k]
-        for position in range(span.start, min(span.stop, book.n_units)):
-            if desk.scores[position * PACK + lane] <= limit:
-                unit = index.order[position]
-                enter(
-                    &podium, unit,
-                    distance(book.metric, book.p, sample, book.units + unit * n, n),
-                )
+    cdef int limit = desk.board.limits[row]
+    cdef Py_ssize_t lane, t, group
+    for lane in range(TILE):
+        if standing.first[lane] > limit:
+            continue
+        if standing.second[lane] > limit:
+            t = standing.first[lane] & index.tiles.mask
+            try_lane(index, Span(t, t + 1), lane, sample, &podium)
+        elif not index.prunes:  # The lane may hold a third candidate, and more.
+            try_lane(index, Span(0, index.tiles.count), lane, sample, &podium)
+        else:
+            for group in range(index.balls.n_groups):
+                if was_visited(&index.balls, &desk.queues, row, group):
+                    try_lane(
+                        index, Span(edges[group], edges[group + 1]), lane, sample, &podium
+                    )
     return podium
 
 
-cdef void search_pack(
-    const Index* index, Desk* desk, const Py_ssize_t* numbers, Py_ssize_t count,
-    bint pruning,
-) noexcept nogil:
-    load_pack(&index.frame, &desk.rows, numbers, desk.sample, &desk.pack)
-    memset(desk.visited, 0, index.n_blocks)
-    desk.n_visits = 0
-    if pruning:
-        visit_near_groups(index, desk)
-    else:
-        clear_leaders(&desk.leaders)
-        visit(index, desk, 0, index.codebook.n_units)
-    open_best_blocks(desk.scores, &desk.leaders)
-    set_limits(index, desk)
+cdef inline int only_lane(const Standing* standing, int limit) noexcept nogil:
+    # The lane of the one key within the limit; -1 if there are several. Each such
+    # key adds a mark that is too large to be a lane.
+    cdef int lane, total = 0
+    for lane in range(TILE):
+        total += (256 + lane) & -<int> (standing.first[lane] <= limit)
+        total += 256 & -<int> (standing.second[lane] <= limit)
+    return total - 256 if total >> 8 == 1 else -1
 
-    cdef Py_ssize_t lane, row
+
+cdef inline void report_winner(
+    const Index* index, Desk* desk, Py_ssize_t number, Py_ssize_t unit
+) noexcept nogil:
+    cdef Podium podium = empty_podium()
+    desk.results.winners[number] = podium.first = unit
+    if desk.results.lengths:
+        report(
+            &desk.results, number, podium, &index.codebook,
+            read_row(&desk.rows, number, desk.pack.sample),
+        )
+
+
+cdef void decide(const Index* index, Desk* desk) noexcept nogil:
+    cdef const Pack* pack = &desk.pack
+    cdef Board board = desk.board
+    cdef Py_ssize_t row, number, lane, t
     cdef const double* sample
     cdef Podium podium
-    cdef bint in_range, clear
-    for lane in range(count):
-        row = numbers[lane]
-        in_range = desk.pack.norms[lane] < 1e20
-        clear = in_range and desk.leaders.second[lane] > desk.limits[lane]
-        if clear:
-            podium = empty_podium()
-            podium.first = index.order[desk.leaders.position[lane]]
-            if not desk.results.lengths:
-                desk.results.winners[row] = podium.first
-                continue
-        sample = read_row(&desk.rows, row, desk.sample)
-        if not in_range:
-            podium = nearest_two(&index.codebook, sample)
-        elif not clear:
-            podium = verify(index, desk, lane, sample)
-        report(&desk.results, row, podium, &index.codebook, sample)
-
-
-cdef bint pruning_pays(const Index* index, Desk* desk) noexcept nogil:
-    # Estimate from a spread of rows, taking the nearest centre for the winner.
-    cdef Py_ssize_t[2][PACK] numbers
-    cdef float[PACK] reach
-    cdef Py_ssize_t lane, group, needed = 0
-    if index.n_groups < 2:
-        return False
-    for lane in range(PACK):
-        numbers[0][lane] = numbers[1][lane] = lane * desk.rows.n_rows // PACK
-    load_pack(&index.frame, &desk.rows, numbers[0], desk.sample, &desk.pack)
-    score_centres(index, desk)
-    set_reach(index, desk.leaders.first, reach)
-    for group in range(index.n_groups):
-        needed += count_needs(index, desk, reach, group) * (
-            index.edges[group + 1] - index.edges[group]
-        )
-    return needed < 0.5 * PACK * index.codebook.n_units
-
-
-cdef void sort_by_home(
-    const Index* index, Desk* desk, Py_ssize_t* numbers, Py_ssize_t* starts,
-    const unsigned char* cancelled,
-) noexcept nogil:
-    # A counting sort of the row numbers. `winners` holds the keys meanwhile.
-    cdef Py_ssize_t n_rows = desk.rows.n_rows, start = 0, lane, row, group
-    cdef Py_ssize_t* homes = desk.results.winners
-    while start < n_rows:
-        if cancelled[0]:
+    for row in range(pack.n_rows):
+        number = pack.numbers[row]
+        fetch_row(&desk.rows, number + pack.capacity)
+        lane = only_lane(board.standings + row, board.limits[row])
+        if lane >= 0 and pack.norms[row] < LARGEST_NORM:
+            t = board.bests[row] & index.tiles.mask
+            report_winner(index, desk, number, index.order[t * TILE + lane])
+            continue
+        if board.cancelled[0]:
             return
-        load_pack(&index.frame, &desk.rows, numbers + start, desk.sample, &desk.pack)
-        score_centres(index, desk)
-        for lane in range(min(PACK, n_rows - start)):
-            group = min(desk.leaders.position[lane], index.n_groups - 1)
-            homes[start + lane] = group
-            starts[group + 1] += 1
-        start += PACK
-    for group in range(index.n_groups):
-        starts[group + 1] += starts[group]
-    for row in range(n_rows):
-        numbers[starts[homes[row]]] = row
-        starts[homes[row]] += 1
+        sample = read_row(&desk.rows, number, pack.sample)
+        if pack.norms[row] < LARGEST_NORM:
+            podium = verify(index, desk, row, sample)
+        else:
+            podium = nearest_two(&index.codebook, sample)
+        report(&desk.results, number, podium, &index.codebook, sample)
+
+
+cdef void search_pack(const Index* index, Desk* desk) noexcept nogil:
+    # Reports the rows that the pack has the numbers of, and empties it.
+    cdef const Frame* frame = &index.frame
+    cdef Pack* pack = &desk.pack
+    cdef bint wants_two = desk.results.seconds != NULL
+    cdef int row
+    load_pack(frame, &desk.rows, pack)
+    clear_board(pack, &desk.board)
+    if index.prunes:
+        score_needed(
+            frame, pack, &index.tiles, &desk.board, &index.balls, &desk.queues, wants_two
+        )
+    else:
+        for row in range(<int> pack.n_rows):
+            desk.all_rows[row] = row
+        score_rows(
+            frame, pack, desk.all_rows, pack.n_rows, &index.tiles,
+            Span(0, index.tiles.count), &desk.board, NULL,
+        )
+    if not desk.board.cancelled[0]:
+        set_limits(pack, &index.tiles, &desk.board, wants_two)
+        decide(index, desk)
+    pack.n_rows = 0
+
+
+cdef inline void add_to_pack(
+    const Index* index, Desk* desk, Py_ssize_t number
+) noexcept nogil:
+    desk.pack.numbers[desk.pack.n_rows] = number
+    desk.pack.n_rows += 1
+    if desk.pack.n_rows == desk.pack.capacity:
+        search_pack(index, desk)
+
+
+cdef void search_rows(const Index* index, Desk* desk) noexcept nogil:
+    cdef Py_ssize_t n_rows = desk.rows.n_rows, start = 0, row, signs
+    cdef Py_ssize_t* winners = desk.results.winners
+    cdef bint is_narrow = (
+        index.frame.metric == EUCLIDEAN and index.frame.n_features <= MAX_FEATURES
+        and not index.prunes and desk.results.seconds == NULL
+    )
+    while is_narrow and start + LANES <= n_rows and not desk.board.cancelled[0]:
+        race_rows(
+            &index.frame, &index.tiles, index.codebook.n_units, &desk.rows, start,
+            winners + start,
+        )
+        signs = -1 if desk.results.lengths else 0
+        for row in range(LANES):
+            signs |= winners[start + row]
+        for row in range(start, start + LANES if signs < 0 else start):
+            if winners[row] < 0:
+                add_to_pack(index, desk, row)
+            else:
+                report_winner(index, desk, row, winners[row])
+        start += LANES
+    for row in range(start, n_rows):
+        if desk.board.cancelled[0]:
+            return
+        add_to_pack(index, desk, row)
+    if desk.pack.n_rows:
+        search_pack(index, desk)
+
+
+cdef Py_ssize_t pack_capacity(const Index* index, Py_ssize_t n_rows) noexcept:
+    # Enough rows for each tile to meet several bundles, as long as they stay in cache.
+    cdef Py_ssize_t n_bundles = 4 * index.balls.n_groups if index.prunes else 16
+    n_bundles = min(n_bundles, 2**19 // BUNDLE // index.frame.n_features + 1)
+    return min(BUNDLE * n_bundles, n_rows)
 
 
 @cython.final
 cdef class Screen:
     """An index of `units` that any number of threads can search at once.
 
-    `points` are the units, at length 1 for a cosine, and lie within 1 / `scale`
-    of `centre` in every feature. `order`, `edges`, `centres` and `radii` come
-    from `csom.kernels.groups`.
+    `points` are the units, at length 1 for a cosine, and lie within 1 / `scale`, a
+    power of two, of `centre` in every feature. `order` gives the point in each lane of
+    each tile, or -1. `balls` is None, or the groups' edges in tiles, centres and radii.
     """
 
     cdef Index index
@@ -294,32 +244,21 @@ cdef class Screen:
     def __cinit__(
         self, const double[:, ::1] units, Metric metric, const double[:, ::1] points,
         const double[::1] centre, double scale, double shortest_unit,
-        const Py_ssize_t[::1] order, const Py_ssize_t[::1] edges,
-        const double[:, ::1] centres, const double[::1] radii,
+        const Py_ssize_t[::1] order, tuple balls,
     ):
         cdef Index* index = &self.index
-        cdef list owner = [units, centre, order, edges]
-        cdef Py_ssize_t n_units = units.shape[0], n = units.shape[1], group
-        self.owner = owner
+        self.owner = [units, order]
         index.codebook = as_codebook(units, metric, 2.0)
-        index.n_groups = centres.shape[0]
-        require(points.shape[0] == order.shape[0] == n_units <= 1 << 30)
-        require(points.shape[1] == centre.shape[0] == centres.shape[1] == n)
-        require(edges.shape[0] - 1 == radii.shape[0] == index.n_groups > 0)
-        index.frame = Frame(metric, n, &centre[0], scale)
-        index.error = relative_error(&index.frame)
-        require(index.error < 0.1 and metric != MINKOWSKI)
-        index.squared = metric != MANHATTAN and metric != CHEBYSHEV
-        index.shortest_unit = shortest_unit
-        index.order, index.edges = &order[0], &edges[0]
-        index.n_blocks = round_up(n_units, BLOCK) // BLOCK
-        index.blocks = pack_points(&index.frame, points, order, owner)
-        index.centres = pack_points(
-            &index.frame, centres, np.arange(index.n_groups, dtype=np.intp), owner
-        )
-        index.radii = <float*> allocate(owner, index.n_groups, sizeof(float))
-        for group in range(index.n_groups):
-            index.radii[group] = <float> (radii[group] * scale)
+        require(points.shape[0] == units.shape[0] <= order.shape[0])
+        require(centre.shape[0] == units.shape[1])
+        index.frame = new_frame(metric, centre, scale, shortest_unit, self.owner)
+        index.order = &order[0]
+        index.tiles = pack_points(&index.frame, points, order, self.owner)
+        index.prunes = balls is not None
+        if index.prunes:
+            edges, centres, radii = balls
+            require(edges[0] == 0 and edges.max() == index.tiles.count)
+            index.balls = new_balls(&index.frame, edges, centres, radii, self.owner)
 
     def search(
         self, cnp.ndarray data, Py_ssize_t[::1] winners, Py_ssize_t[::1] seconds,
@@ -327,37 +266,16 @@ cdef class Screen:
     ):
         """Do what `csom.kernels.bmu.search` does, with the same results."""
         cdef const Index* index = &self.index
-        cdef Py_ssize_t n = index.frame.n_features, start = 0, k
         cdef list owner = []
         cdef Desk desk
-        desk.rows = as_rows(data, n)
-        cdef Py_ssize_t n_rows = desk.rows.n_rows
-        cdef Py_ssize_t padded = round_up(n_rows, PACK) + PACK
-        desk.results = as_results(n_rows, winners, seconds, lengths)
-        desk.pack.cells = <float*> allocate(owner, 2 * n * PACK, sizeof(float))
-        desk.pack.observed = desk.pack.cells + n * PACK
-        desk.scores = <float*> allocate(
-            owner, index.n_blocks * BLOCK * PACK, sizeof(float)
-        )
-        desk.centre_scores = <float*> allocate(
-            owner, round_up(index.n_groups, BLOCK) * PACK, sizeof(float)
-        )
-        desk.visited = <unsigned char*> allocate(owner, index.n_blocks, 1)
-        desk.visits = <Span*> allocate(owner, index.n_groups, sizeof(Span))
-        desk.sample = <double*> allocate(owner, n, sizeof(double))
-        cdef Py_ssize_t* numbers = <Py_ssize_t*> allocate(
-            owner, padded + index.n_groups + 1, sizeof(Py_ssize_t)
-        )
-        cdef bint pruning
+        desk.rows = as_rows(data, index.frame.n_features)
+        desk.results = as_results(desk.rows.n_rows, winners, seconds, lengths)
+        desk.pack = new_pack(&index.frame, pack_capacity(index, desk.rows.n_rows), owner)
+        desk.board = new_board(&desk.pack, &cancelled[0], owner)
+        if index.prunes:
+            desk.queues = new_queues(&index.balls, &desk.pack, owner)
+        else:
+            desk.all_rows = <int*> reserve(owner, desk.pack.capacity + BUNDLE, sizeof(int))
         with nogil:
-            for k in range(padded):
-                numbers[k] = min(k, n_rows - 1)
-            pruning = pruning_pays(index, &desk)
-            if pruning:
-                sort_by_home(index, &desk, numbers, numbers + padded, &cancelled[0])
-            while start < n_rows and not cancelled[0]:
-                search_pack(
-                    index, &desk, numbers + start, min(PACK, n_rows - start), pruning
-                )
-                start += PACK
+            search_rows(index, &desk)
         return desk.results.tied

@@ -22,8 +22,8 @@ from csom.kernels.forecast cimport (
 from csom.kernels.neighborhood cimport OVERRUN, as_lattice, spread
 from csom.kernels.rows cimport read_row, require
 from csom.kernels.scratch cimport allocate
-from csom.kernels.simd cimport prefetch, round_up
-from csom.kernels.tiles cimport TILE, add_up_gains, advance, merge_into_tile, pull_tile
+from csom.kernels.simd cimport TILE, prefetch, round_up
+from csom.kernels.tiles cimport add_up_gains, advance, merge_into_tile, pull_tile
 
 cnp.import_array()
 

@@ -6,7 +6,6 @@ from csom.kernels.neighborhood cimport Span
 from csom.kernels.simd cimport Unaliased
 
 cdef enum:
-    TILE = 16
     # The most steps whose updates can be pending at once.
     MAX_PENDING = 16
 

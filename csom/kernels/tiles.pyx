@@ -20,6 +20,7 @@ from csom.kernels.distance cimport (
 )
 from csom.kernels.rows cimport require
 from csom.kernels.simd cimport (
+    TILE,
     VECTOR_BYTES,
     Unaliased,
     UnaliasedFloats,

@@ -10,7 +10,7 @@ from csom.kernels import tiles as tile_kernel
 from csom.kernels.distance import Metric
 from csom.kernels.online import Trainer
 from csom.neighborhoods import Neighborhood
-from csom.search import scale_for
+from csom.screening import scale_for
 from csom.som.guard import divergence_error
 from csom.validation import Data, Floats, Indices
 

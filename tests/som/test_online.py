@@ -13,7 +13,7 @@ from csom.kernels.distance import Metric
 from csom.kernels.neighborhood import Shape
 from csom.kernels.online import Trainer
 from csom.neighborhoods import Neighborhood
-from csom.search import scale_for
+from csom.screening import scale_for
 from tests.hard_data import hard_points
 
 
