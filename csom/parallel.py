@@ -1,14 +1,16 @@
 """Python threads over kernels that release the GIL.
 
-Threads last for one call, so nothing is left to hang in a forked child. They are
-plain threads because `concurrent.futures` refuses work once the main thread has
-ended, when a program may still be training in another.
+Threads last for one call, so nothing is left to hang in a forked child. They come
+from `_thread`: `threading` waits for each to start, which is a fifth of a short call,
+and `concurrent.futures` refuses work once the main thread has ended, when a program
+may still be training in another.
 """
 
+import _thread
 import os
-import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from queue import Empty, SimpleQueue
 from typing import TypeVar
 
 from csom.validation import check_count
@@ -71,20 +73,36 @@ def shares(length: int, cost: float, longest: float = RESPONSIVE) -> list[slice]
 @contextmanager
 def helpers(
     work: Callable[[Task], object], tasks: Iterable[Task], stop: Callable[[], object]
-) -> Iterator[list[threading.Thread]]:
-    """Run `work` on a thread for each task; on leaving, call `stop` and join them."""
-    threads = []
+) -> Iterator[Callable[[], None]]:
+    """Run `work` on a thread for each task, and give a function that waits for them.
+
+    On leaving, call `stop` and wait.
+    """
+    ended: SimpleQueue[None] = SimpleQueue()
+    n_started, finished = 0, []
+
+    def run(task: Task) -> None:
+        try:
+            work(task)
+        finally:
+            finished.append(task)
+            ended.put(None)
+
+    def wait() -> None:
+        while len(finished) < n_started:
+            with suppress(Empty):
+                ended.get(
+                    timeout=0.05
+                )  # On Windows, a wait without end ignores Ctrl-C.
+
     try:
         for task in tasks:
-            # Ctrl-C inside `start` can strand a thread, which must not block exit.
-            threads.append(threading.Thread(target=work, args=(task,), daemon=True))
-            threads[-1].start()
-        yield threads
+            _thread.start_new_thread(run, (task,))
+            n_started += 1
+        yield wait
     finally:
         stop()
-        for thread in threads:
-            if thread.is_alive():
-                thread.join()
+        wait()
 
 
 def run_all(
@@ -122,11 +140,9 @@ def run_all(
     def stop() -> None:
         flag[0] = 1
 
-    with helpers(drain, range(0 if waits else 1, n_threads), stop) as threads:
+    with helpers(drain, range(0 if waits else 1, n_threads), stop) as wait:
         if not waits:
             drain(0)
-        for thread in threads:
-            while thread.is_alive():
-                thread.join(0.05)  # On Windows, a wait without end ignores Ctrl-C.
+        wait()
     if errors:
         raise errors[0]

@@ -9,9 +9,9 @@ from collections.abc import Callable
 import numpy as np
 
 from csom.kernels import groups
-from csom.kernels.distance import Metric, distance_matrix
+from csom.kernels.distance import Metric
 from csom.kernels.groups import TILE_WIDTH
-from csom.kernels.rows import bounds
+from csom.kernels.rows import bounds, middle
 from csom.kernels.screen import NARROW, Screen
 from csom.validation import Data, Floats, Indices, as_plain
 
@@ -48,11 +48,10 @@ def build_screen(
         if not 1e-30 < shortest <= norms.max() < 1e30:
             return None
         points = units / norms[:, np.newaxis]
-    low, high, _ = bounds(points)
-    spread = (high / 2 - low / 2).max()
+    centre, spread = middle(*bounds(points)[:2])
     if not 1e-80 < spread < 1e80:
         return None
-    frame = low / 2 + high / 2, scale_for(spread), shortest
+    frame = centre, scale_for(spread), shortest
 
     n_groups = TILE_WIDTH * math.ceil(1.2 * math.sqrt(n_units) / TILE_WIDTH)
     whole = _whole_cost(n_units, n_features, metric)
@@ -60,7 +59,7 @@ def build_screen(
     # Grouping costs as much as a fixed sum and a few hundred whole rows.
     if len(data) * (whole - least) > 1e6 + 300 * whole:
         order, edges, centres, radii = _group(points, n_groups, metric, nearest)
-        n_visited = _visits(data, metric, centres, radii) @ np.diff(edges)
+        n_visited = groups.tiles_visited(*_probes(data, metric), edges, centres, radii)
         if _pruned_cost(n_groups, n_visited, n_features) < whole:
             return Screen(units, metric, points, *frame, order, (edges, centres, radii))
     order = np.arange(n_units + -n_units % TILE_WIDTH, dtype=np.intp)
@@ -89,23 +88,22 @@ def _group(
     nearest: Callable[[Floats, Floats], Indices],
 ) -> tuple[Indices, Indices, Floats, Floats]:
     rough = groups.sketch(points, _SKETCH) if points.shape[1] > _SKETCH else points
-    n_pooled = min(len(points), 6 * n_groups)
-    pool = rough[np.arange(n_pooled) * len(points) // n_pooled]
-    homes = nearest(groups.seeds(pool, n_groups), rough)
+    homes = nearest(groups.seeds(_spaced(rough, 6 * n_groups), n_groups), rough)
     # A masked distance is at most the Euclidean one.
     radial = Metric.EUCLIDEAN if metric in (Metric.COSINE, Metric.MASKED) else metric
-    return groups.arrange(points, homes, radial)
+    return groups.arrange(points, homes, n_groups, radial)
 
 
-def _visits(data: Data, metric: Metric, centres: Floats, radii: Floats) -> Floats:
-    """Estimate the share of the rows that will visit each group.
-
-    A few rows are tried, taking the nearest centre for the winner.
-    """
-    rows = as_plain(data[np.arange(_N_PROBES) * len(data) // _N_PROBES])
-    gaps = np.empty((_N_PROBES, len(centres)))
+def _probes(data: Data, metric: Metric) -> tuple[Floats, Metric]:
+    """Return a few rows, and the metric between them and the groups' centres."""
+    rows = as_plain(_spaced(data, _N_PROBES))
+    if metric != Metric.COSINE:
+        return rows, metric
     with np.errstate(all="ignore"):
-        if metric == Metric.COSINE:
-            rows, metric = rows / _norms(rows)[:, np.newaxis], Metric.EUCLIDEAN
-        distance_matrix(rows, centres, metric, 2.0, gaps)
-        return (gaps <= gaps.min(axis=1, keepdims=True) + radii).mean(axis=0)
+        return rows / _norms(rows)[:, np.newaxis], Metric.EUCLIDEAN
+
+
+def _spaced(rows: Data, count: int) -> Data:
+    if len(rows) <= count:
+        return rows
+    return rows[np.arange(0, len(rows) * count, len(rows)) // count]

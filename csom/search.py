@@ -1,6 +1,5 @@
 """The one search for the winners of many rows."""
 
-import math
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
@@ -9,6 +8,7 @@ import numpy as np
 
 from csom import parallel
 from csom.kernels import bmu
+from csom.kernels.dealing import Deal
 from csom.kernels.distance import Metric, distance_matrix
 from csom.screening import build_screen
 from csom.validation import Data, Floats, Indices, readable, reject_row, rows_at_once
@@ -49,8 +49,6 @@ class Search:
         self._row_cost = 10 + 0.04 * n_units * (n_features + 5)
         if distance.metric == Metric.MINKOWSKI:
             self._row_cost *= 500
-        # Short tasks even out the threads, but each group of units needs many rows.
-        self._task_rows = max(2**18 // (n_features + 4), 30 * math.isqrt(n_units))
 
     def __call__(
         self,
@@ -82,18 +80,18 @@ class Search:
             yield found
 
     def _fill(self, found: Matches) -> bool:
-        arrays, cancelled = found[1:], bytearray(1)
-        cost = len(found.rows) * self._row_cost
+        cost, cancelled = len(found.rows) * self._row_cost, bytearray(1)
+        n_threads = parallel.threads_for(cost)
+        deal = Deal(len(found.rows), n_threads, cancelled)
         if cost < parallel.WORTH_A_THREAD:
-            return self._kernel(*arrays, cancelled)
+            return self._kernel(*found[1:], deal)
         ties = []
-
-        def work(part: slice) -> None:
-            pieces = (None if array is None else array[part] for array in arrays)
-            ties.append(self._kernel(*pieces, cancelled))
-
-        parts = parallel.shares(len(found.rows), cost, self._task_rows * self._row_cost)
-        parallel.run_all(work, parts, cost, cancelled)
+        parallel.run_all(
+            lambda _: ties.append(self._kernel(*found[1:], deal)),
+            range(n_threads),
+            cost,
+            cancelled,
+        )
         return any(ties)
 
 
@@ -155,7 +153,9 @@ def all_distances(units: Floats, data: Data, distance: Distance) -> Floats:
     return out
 
 
-def _choose_kernel(units: Floats, data: Data, distance: Distance) -> Callable[..., bool]:
+def _choose_kernel(
+    units: Floats, data: Data, distance: Distance
+) -> Callable[..., bool]:
     if (
         len(data) > 12
         and len(data) * (units.size + 8 * len(units)) > 50_000

@@ -1,5 +1,6 @@
 import numpy as np
 
+from csom.kernels.dealing import Deal
 from csom.kernels.distance import Metric
 from csom.validation import Data, Floats, Indices
 
@@ -11,6 +12,6 @@ def search(
     winners: Indices,
     seconds: Indices | None,
     lengths: Floats | None,
-    cancelled: bytearray,
+    deal: Deal,
 ) -> bool: ...
 def lowest_cell(activation: object, /) -> tuple[np.intp, np.intp] | None: ...

@@ -5,6 +5,7 @@ import numpy as np
 cimport numpy as cnp
 from libc.math cimport fabs, isnan
 
+from csom.kernels.dealing cimport Deal
 from csom.kernels.distance cimport (
     EUCLIDEAN,
     MASKED,
@@ -12,6 +13,7 @@ from csom.kernels.distance cimport (
     distances,
     is_searchable,
 )
+from csom.kernels.neighborhood cimport Span
 from csom.kernels.rows cimport Rows, as_rows, is_plain, read_row, require
 from csom.kernels.scratch cimport allocate
 from csom.kernels.simd cimport smaller
@@ -100,13 +102,12 @@ cdef void report(
 def search(
     const double[:, ::1] units, Metric metric, double p, cnp.ndarray data,
     Py_ssize_t[::1] winners, Py_ssize_t[::1] seconds, double[::1] lengths,
-    const unsigned char[::1] cancelled not None,
+    Deal deal not None,
 ):
-    """Write each row's winner, or -1 for a row that is not searchable.
+    """Write the winner of each row that `deal` gives, or -1 if it is not searchable.
 
     `seconds` gets the runner-up and `lengths` the Euclidean distance to the
-    winner; either may be None. Stops early once `cancelled[0]` is set. Returns
-    whether rounding alone decided any winner.
+    winner; either may be None. Returns whether rounding alone decided any winner.
     """
     cdef Codebook codebook = as_codebook(units, metric, p)
     cdef Rows rows = as_rows(data, codebook.n_features)
@@ -115,12 +116,14 @@ def search(
     cdef double* scratch = <double*> allocate(owner, rows.n_features, sizeof(double))
     cdef const double* sample
     cdef Py_ssize_t row
+    cdef Span span = Span(0, 1)
+    require(deal.n_rows == rows.n_rows)
     with nogil:
-        for row in range(rows.n_rows):
-            if cancelled[0]:
-                break
-            sample = read_row(&rows, row, scratch)
-            report(&results, row, nearest_two(&codebook, sample), &codebook, sample)
+        while span.start < span.stop:
+            span = deal.take(1 + 2**16 // (codebook.n_units * rows.n_features))
+            for row in range(span.start, span.stop):
+                sample = read_row(&rows, row, scratch)
+                report(&results, row, nearest_two(&codebook, sample), &codebook, sample)
     return results.tied
 
 

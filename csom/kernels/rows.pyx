@@ -3,6 +3,7 @@
 import numpy as np
 
 cimport numpy as cnp
+from libc.math cimport INFINITY
 
 from csom.kernels.simd cimport larger, smaller
 
@@ -53,13 +54,14 @@ def bounds(cnp.ndarray data not None):
     cdef Py_ssize_t n_features = (<object> data).shape[1], row, f
     cdef Rows rows = as_rows(data, n_features)
     table = np.zeros((4, n_features))
-    table[0], table[1] = np.inf, -np.inf
     cdef double* low = <double*> cnp.PyArray_DATA(table)
     cdef double* high = low + n_features
     cdef double* poison = high + n_features
     cdef const double* sample
     cdef bint finite = True
     with nogil:
+        for f in range(n_features):
+            low[f], high[f] = INFINITY, -INFINITY
         for row in range(rows.n_rows):
             sample = read_row(&rows, row, poison + n_features)
             for f in range(n_features):
@@ -69,3 +71,16 @@ def bounds(cnp.ndarray data not None):
         for f in range(n_features):
             finite &= poison[f] == 0.0
     return table[0], table[1], finite
+
+
+def middle(const double[:] low, const double[:] high):
+    """Return the centre of the columns' ranges, and half of the widest."""
+    cdef Py_ssize_t f
+    cdef double spread = 0
+    require(low.shape[0] == high.shape[0])
+    result = np.empty(low.shape[0])
+    cdef double[::1] centre = result
+    for f in range(low.shape[0]):
+        centre[f] = low[f] / 2 + high[f] / 2
+        spread = larger(high[f] / 2 - low[f] / 2, spread)
+    return result, spread

@@ -1,5 +1,6 @@
 from typing import final
 
+from csom.kernels.dealing import Deal
 from csom.kernels.distance import Metric
 from csom.validation import Data, Floats, Indices
 
@@ -24,5 +25,5 @@ class Screen:
         winners: Indices,
         seconds: Indices | None,
         lengths: Floats | None,
-        cancelled: bytearray,
+        deal: Deal,
     ) -> bool: ...

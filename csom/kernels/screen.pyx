@@ -17,6 +17,7 @@ from csom.kernels.bmu cimport (
     nearest_two,
     report,
 )
+from csom.kernels.dealing cimport Deal
 from csom.kernels.distance cimport EUCLIDEAN, Metric, distance
 from csom.kernels.narrow cimport LANES, MAX_FEATURES, race_rows
 from csom.kernels.neighborhood cimport Span
@@ -72,6 +73,7 @@ cdef struct Desk:
     Board board
     Queues queues  # if it prunes
     int* all_rows  # if not
+    bint races  # whether `race_rows` goes first
 
 
 cdef inline void try_lane(
@@ -193,14 +195,11 @@ cdef inline void add_to_pack(
         search_pack(index, desk)
 
 
-cdef void search_rows(const Index* index, Desk* desk) noexcept nogil:
-    cdef Py_ssize_t n_rows = desk.rows.n_rows, start = 0, row, signs
+cdef void search_rows(const Index* index, Desk* desk, Span span) noexcept nogil:
+    # The last rows may be left waiting in the pack.
+    cdef Py_ssize_t start = span.start, row, signs
     cdef Py_ssize_t* winners = desk.results.winners
-    cdef bint is_narrow = (
-        index.frame.metric == EUCLIDEAN and index.frame.n_features <= MAX_FEATURES
-        and not index.prunes and desk.results.seconds == NULL
-    )
-    while is_narrow and start + LANES <= n_rows and not desk.board.cancelled[0]:
+    while desk.races and start + LANES <= span.stop:
         race_rows(
             &index.frame, &index.tiles, index.codebook.n_units, &desk.rows, start,
             winners + start,
@@ -214,12 +213,8 @@ cdef void search_rows(const Index* index, Desk* desk) noexcept nogil:
             else:
                 report_winner(index, desk, row, winners[row])
         start += LANES
-    for row in range(start, n_rows):
-        if desk.board.cancelled[0]:
-            return
+    for row in range(start, span.stop):
         add_to_pack(index, desk, row)
-    if desk.pack.n_rows:
-        search_pack(index, desk)
 
 
 cdef Py_ssize_t pack_capacity(const Index* index, Py_ssize_t n_rows) noexcept:
@@ -262,7 +257,7 @@ cdef class Screen:
 
     def search(
         self, cnp.ndarray data, Py_ssize_t[::1] winners, Py_ssize_t[::1] seconds,
-        double[::1] lengths, const unsigned char[::1] cancelled not None,
+        double[::1] lengths, Deal deal not None,
     ):
         """Do what `csom.kernels.bmu.search` does, with the same results."""
         cdef const Index* index = &self.index
@@ -271,11 +266,24 @@ cdef class Screen:
         desk.rows = as_rows(data, index.frame.n_features)
         desk.results = as_results(desk.rows.n_rows, winners, seconds, lengths)
         desk.pack = new_pack(&index.frame, pack_capacity(index, desk.rows.n_rows), owner)
-        desk.board = new_board(&desk.pack, &cancelled[0], owner)
+        desk.board = new_board(&desk.pack, deal.cancelled, owner)
         if index.prunes:
             desk.queues = new_queues(&index.balls, &desk.pack, owner)
         else:
             desk.all_rows = <int*> reserve(owner, desk.pack.capacity + BUNDLE, sizeof(int))
+        desk.races = (
+            index.frame.metric == EUCLIDEAN and index.frame.n_features <= MAX_FEATURES
+            and not index.prunes and seconds is None
+        )
+        cdef Py_ssize_t most = desk.pack.capacity
+        if desk.races:  # Each hand is a cache miss, so it should be worth a while.
+            most = LANES * (1 + 2**13 // (index.tiles.count * (desk.pack.stride + 3)))
+        cdef Span span = Span(0, 1)
+        require(deal.n_rows == desk.rows.n_rows)
         with nogil:
-            search_rows(index, &desk)
+            while span.start < span.stop:
+                span = deal.take(most)
+                search_rows(index, &desk, span)
+                if desk.pack.n_rows:
+                    search_pack(index, &desk)
         return desk.results.tied

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -79,8 +80,7 @@ class Query:
 
     def cells(self) -> Indices:
         """Return each row's winner as two coordinates."""
-        table = np.indices(self.shape, np.intp).reshape(2, -1).T.copy()
-        return self.look_up(table)
+        return self.look_up(_coordinates(self.shape))
 
     def look_up(self, table: NDArray[Any]) -> NDArray[Any]:
         """Return ``table[winner]`` for each row."""
@@ -145,6 +145,11 @@ class Query:
         if len(set(map(type, labels))) == 1 and np.isscalar(labels[0]):
             labels = np.array(labels.tolist())
         return np.array(units, np.intp), labels
+
+
+@lru_cache(maxsize=4)
+def _coordinates(shape: tuple[int, ...]) -> Indices:
+    return np.indices(shape, np.intp).reshape(2, -1).T.copy()
 
 
 def flat_index(cell: Any, weights: Floats, name: str) -> int:

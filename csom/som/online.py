@@ -9,6 +9,7 @@ from csom import parallel
 from csom.kernels import tiles as tile_kernel
 from csom.kernels.distance import Metric
 from csom.kernels.online import Trainer
+from csom.kernels.rows import middle
 from csom.neighborhoods import Neighborhood
 from csom.screening import scale_for
 from csom.som.guard import divergence_error
@@ -94,8 +95,7 @@ def train_online(
         n_tiles,
     )
     low, high = data_range
-    spread = (high / 2 - low / 2).max()
-    centre = low / 2 + high / 2 if forecasts else low
+    centre, spread = middle(low, high)
     trainer = Trainer(
         tiles,
         neighborhood.spec,

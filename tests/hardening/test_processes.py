@@ -82,11 +82,11 @@ def test_ctrl_c_leaves_the_weights_of_a_finished_step():
 
     som = MiniSom(30, 30, 64, 42, decay_function=rate, neighborhood_function="bubble")
     som.get_weights()[...] = 0
-    threads = set(threading.enumerate())
+    threads = set(sys._current_frames())
     interrupt(lambda: som.train(np.ones((1, 64)), 10**10), lambda: len(times) > 9000)
     assert np.ptp(som.get_weights()) == 0
     assert 0 < som.get_weights()[0, 0, 0] < 1
-    assert set(threading.enumerate()) <= threads
+    assert set(sys._current_frames()) <= threads
 
 
 @pytest.mark.parametrize(
