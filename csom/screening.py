@@ -72,7 +72,7 @@ def _norms(points: Floats) -> Floats:
 
 
 def _whole_cost(n_units: int, n_features: int, metric: Metric) -> float:
-    if metric == Metric.EUCLIDEAN and n_features <= NARROW:
+    if metric != Metric.MASKED and n_features <= NARROW:
         return n_units / TILE_WIDTH * (n_features + 3) + 25
     return math.ceil(n_units / TILE_WIDTH) * (n_features + 9) + 50
 

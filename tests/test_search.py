@@ -1,11 +1,14 @@
 """The filtered search against every exact distance, and those against NumPy."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
+from csom import screening
 from csom.kernels.distance import Metric
 from csom.search import Distance, all_distances, collect_winners, match, rows_by_winner
 from tests.hard_data import hard_points
@@ -40,19 +43,24 @@ def test_exact_distances_are_numpys_to_the_last_bit(n_features):
 
 
 @pytest.mark.parametrize("metric", SCREENED, ids=lambda metric: metric.name)
-@pytest.mark.parametrize(("n_units", "n_rows"), [(47, 333), (263, 601)])
-@settings(max_examples=40)
+@pytest.mark.parametrize(("n_units", "n_rows"), [(7, 701), (47, 333), (263, 601)])
+@pytest.mark.parametrize("prunes", [False, True])
+@settings(max_examples=30)
 @given(data=st.data())
-def test_filters_never_lose_the_nearest_two(metric, n_units, n_rows, data):
+def test_filters_never_lose_the_nearest_two(metric, n_units, n_rows, prunes, data):
     units, rows = data.draw(hard_points(n_units, n_rows, [1, 2, 3, 9, 33, 140]))
+    with mock.patch.object(screening, "_whole_cost", lambda *shape: 1e9 * prunes):
+        check_nearest_two(units, rows, metric)
+
+
+def check_nearest_two(units, rows, metric):
     if metric == Metric.MASKED:
         rows = with_holes(rows)
     distance = Distance(metric)
     ranking = all_distances(units, rows, distance).argsort(axis=1, kind="stable")
 
-    assert_array_equal(
-        collect_winners(match(units, rows, distance), n_rows), ranking[:, 0]
-    )
+    winners = collect_winners(match(units, rows, distance), len(rows))
+    assert_array_equal(winners, ranking[:, 0])
     (found,) = match(units, rows, distance, seconds=True, lengths=True)
     assert_array_equal(found.winners, ranking[:, 0])
     assert_array_equal(found.seconds, ranking[:, 1])

@@ -7,15 +7,32 @@ set can change it.
 cimport numpy as cnp
 
 from csom.kernels.neighborhood cimport OVERRUN, Lattice, Span, as_lattice, spread
-from csom.kernels.rows cimport Rows, as_rows, copy_row, read_row, require
+from csom.kernels.rows cimport Rows, as_rows, read_row, require
 from csom.kernels.scratch cimport allocate
+from csom.kernels.simd cimport Unaliased
 
 cnp.import_array()
 
 cdef enum:
     WIDTH = 16
+    # The rows that `spread_rows` adds to a unit while it is in cache.
+    AT_ONCE = 16
 
 MIX_WIDTH = WIDTH
+
+
+cdef inline void add_row(
+    Unaliased total, const double* x, double weight, Py_ssize_t n, bint masked
+) noexcept nogil:
+    cdef Py_ssize_t f
+    if masked:
+        for f in range(n):
+            total[f] += weight * x[f] if x[f] == x[f] else 0.0
+            total[n + f] += weight if x[f] == x[f] else 0.0
+    else:
+        for f in range(n):
+            total[f] += weight * x[f]
+        total[n] += weight
 
 
 def accumulate(
@@ -36,24 +53,14 @@ def accumulate(
     require(not weighted or row_weights.shape[0] == rows.n_rows)
     cdef list owner = []
     cdef double* scratch = <double*> allocate(owner, n_features, sizeof(double))
-    cdef const double* x
-    cdef double* total
-    cdef double weight
-    cdef Py_ssize_t row, f
+    cdef Py_ssize_t row
     with nogil:
         for row in range(rows.n_rows):
-            if not start <= winners[row] < stop:
-                continue
-            x, total = read_row(&rows, row, scratch), &totals[winners[row], 0]
-            weight = row_weights[row] if weighted else 1.0
-            if masked:
-                for f in range(n_features):
-                    total[f] += weight * x[f] if x[f] == x[f] else 0.0
-                    total[n_features + f] += weight if x[f] == x[f] else 0.0
-            else:
-                for f in range(n_features):
-                    total[f] += weight * x[f]
-                total[n_features] += weight
+            if start <= winners[row] < stop:
+                add_row(
+                    &totals[winners[row], 0], read_row(&rows, row, scratch),
+                    row_weights[row] if weighted else 1.0, n_features, masked,
+                )
 
 
 def spread_rows(
@@ -70,26 +77,29 @@ def spread_rows(
     cdef Rows rows = as_rows(data, n)
     require(winners.shape[0] == rows.n_rows)
     require(chosen.shape[0] == totals.shape[0] == n_units)
-    cdef double* gains = <double*> allocate(owner, n_units + OVERRUN, sizeof(double))
-    cdef double* sample = <double*> allocate(owner, n + 1, sizeof(double))
-    cdef double* total
+    cdef Py_ssize_t stride = n_units + OVERRUN, first = 0, count, k, unit
+    cdef double* gains = <double*> allocate(owner, AT_ONCE * stride, sizeof(double))
+    cdef double* scratch = <double*> allocate(owner, AT_ONCE * n, sizeof(double))
+    cdef const double* samples[AT_ONCE]
+    cdef Span[AT_ONCE] spans
     cdef double gain
-    cdef Py_ssize_t row, unit, f
-    cdef Span span
-    sample[n] = 1
     with nogil:
-        for row in range(rows.n_rows):
-            require(0 <= winners[row] < n_units)
-            span = spread(
-                &lattice, winners[row] // lattice.ny, winners[row] % lattice.ny, sigma,
-                1.0, 0.0, gains,
-            )
-            copy_row(&rows, row, sample)
-            for unit in range(span.start, span.stop):
-                gain, total = gains[unit], &totals[unit, 0]
-                if gain != 0 and chosen[unit]:
-                    for f in range(n + 1):
-                        total[f] += gain * sample[f]
+        while first < rows.n_rows:
+            count = min(AT_ONCE, rows.n_rows - first)
+            for k in range(count):
+                unit = winners[first + k]
+                require(0 <= unit < n_units)
+                spans[k] = spread(
+                    &lattice, unit // lattice.ny, unit % lattice.ny, sigma, 1.0, 0.0,
+                    gains + k * stride,
+                )
+                samples[k] = read_row(&rows, first + k, scratch + k * n)
+            for unit in range(n_units):
+                for k in range(count if chosen[unit] else 0):
+                    gain = gains[k * stride + unit]
+                    if spans[k].start <= unit < spans[k].stop and gain != 0:
+                        add_row(&totals[unit, 0], samples[k], gain, n, False)
+            first += count
 
 
 cdef inline void mix_block(

@@ -86,7 +86,7 @@ def arrange(
     cdef Py_ssize_t n = points.shape[1], n_groups = 0, k, f, group
     require(homes.shape[0] == points.shape[0] and n > 0)
     cdef list owner = []
-    cdef Py_ssize_t* sizes = <Py_ssize_t*> allocate(owner, 3 * count, sizeof(Py_ssize_t))
+    cdef Py_ssize_t* sizes = <Py_ssize_t*> allocate(owner, 3 * count, sizeof(size_t))
     cdef Py_ssize_t* numbers = sizes + count
     cdef Py_ssize_t* places = numbers + count
     cdef Py_ssize_t[::1] edges = np.zeros(count + 1, np.intp)

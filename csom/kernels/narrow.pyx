@@ -1,4 +1,4 @@
-"""The Euclidean filter for small maps of few features, with a row in each lane.
+"""The filter for small maps of few features, with a row in each lane.
 
 With units in the lanes, each row ends with a search across a vector, which on such
 maps costs more than its scores. Here nothing crosses lanes, and no score is kept:
@@ -7,12 +7,28 @@ differ in one or the other, so those give the winner and the second lowest score
 """
 
 cimport numpy as cnp
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, sqrt
 
-from csom.kernels.packs cimport LARGEST_NORM
+from csom.kernels.distance cimport (
+    CHEBYSHEV,
+    COSINE,
+    MANHATTAN,
+    Absolute,
+    Largest,
+    Product,
+    Term,
+)
+from csom.kernels.packs cimport LARGEST_NORM, add_size, cosine_guard, unit_factor
 from csom.kernels.rows cimport cell
-from csom.kernels.scores cimport doubt
-from csom.kernels.simd cimport TILE, UnaliasedFloats, at_least_one, larger, muladd, smaller
+from csom.kernels.scores cimport add_term, doubt
+from csom.kernels.simd cimport (
+    TILE,
+    UnaliasedFloats,
+    at_least_one,
+    larger,
+    muladd,
+    smaller,
+)
 
 cnp.import_array()
 
@@ -27,21 +43,30 @@ cdef struct Leaders:
 
 
 cdef inline void transpose(
-    const Frame* frame, const Rows* rows, const cell* first, UnaliasedFloats cells
+    const Frame* frame, const Rows* rows, const cell* first, UnaliasedFloats cells,
+    UnaliasedFloats guards,
 ) noexcept nogil:
     cdef cell[MAX_FEATURES][LANES] columns
-    cdef Py_ssize_t stride = rows.row_stride, f, lane
+    cdef double[LANES] scales, squares
+    cdef Py_ssize_t n = frame.n_features, stride = rows.row_stride, f, lane
     cdef const char* column
-    cdef double shift, scale = frame.scale
-    for f in range(frame.n_features):
+    for f in range(n):
         column = <const char*> first + f * rows.feature_stride
         for lane in range(LANES):
             columns[f][lane] = (<const cell*> (column + lane * stride))[0]
-    for f in range(frame.n_features):
-        shift = frame.shifts[f]
+    for lane in range(LANES):
+        scales[lane], squares[lane], guards[lane] = frame.scale, 0, 0
+    if frame.metric == COSINE:
+        for f in range(at_least_one(n)):
+            for lane in range(LANES):
+                squares[lane] += <double> columns[f][lane] * columns[f][lane]
+        for lane in range(LANES):
+            scales[lane] *= unit_factor(sqrt(squares[lane]))
+            guards[lane] = cosine_guard(frame, sqrt(squares[lane]))
+    for f in range(n):
         for lane in range(LANES):
             cells[f * LANES + lane] = <float> muladd(
-                <double> columns[f][lane], scale, shift
+                <double> columns[f][lane], scales[lane], frame.shifts[f]
             )
 
 
@@ -66,7 +91,7 @@ cdef inline void enter(Leaders* top, const float* scores, int number) noexcept n
 
 
 cdef inline void score_block(
-    const float* cells, Py_ssize_t n_features, const float* block,
+    Term* kind, const float* cells, Py_ssize_t n_features, const float* block,
     UnaliasedFloats place_lows, UnaliasedFloats tile_lows,
 ) noexcept nogil:
     cdef float[BLOCK][LANES] sums
@@ -77,8 +102,9 @@ cdef inline void score_block(
     for f in range(at_least_one(n_features)):
         for k in range(BLOCK):
             for lane in range(LANES):
-                sums[k][lane] = muladd(
-                    cells[f * LANES + lane], block[(f + 1) * TILE + k], sums[k][lane]
+                sums[k][lane] = add_term(
+                    kind, sums[k][lane], cells[f * LANES + lane],
+                    block[(f + 1) * TILE + k], 1,
                 )
     for k in range(BLOCK):
         for lane in range(LANES):
@@ -95,34 +121,26 @@ cdef inline void score_block(
         )
 
 
-cdef void race_rows(
-    const Frame* frame, const Tiles* tiles, Py_ssize_t n_units, const Rows* rows,
-    Py_ssize_t start, Py_ssize_t* winners,
+cdef inline void race(
+    Term* kind, const Tiles* tiles, Py_ssize_t n_units, Py_ssize_t n_features,
+    const float* cells, const float* guards, Py_ssize_t* winners,
 ) noexcept nogil:
-    """Write the winners of LANES rows from row `start`, or -1 where there is doubt."""
-    cdef float[MAX_FEATURES * LANES] cells
     cdef float[TILE * LANES] place_lows
     cdef float[LANES] norms, tile_lows
     cdef Leaders by_tile, by_place
-    cdef Py_ssize_t n = frame.n_features, t, k, f, lane
-    cdef const char* first = rows.data + start * rows.row_stride
-    if rows.type_num == cnp.NPY_DOUBLE:
-        transpose(frame, rows, <const double*> first, cells)
-    elif rows.type_num == cnp.NPY_FLOAT:
-        transpose(frame, rows, <const float*> first, cells)
-    else:
-        transpose(frame, rows, <const unsigned char*> first, cells)
-
+    cdef Py_ssize_t t, k, f, lane
+    cdef bint squared = Term is Product
     clear(&by_tile)
     for k in range(TILE):
         for lane in range(LANES):
             place_lows[k * LANES + lane] = INFINITY
-    for t in range((n_units + TILE - 1) // TILE):
+    for t in range(tiles.count):
         for lane in range(LANES):
             tile_lows[lane] = INFINITY
         for k in range((min(TILE, n_units - t * TILE) + BLOCK - 1) // BLOCK):
             score_block(
-                cells, n, tiles.cells + t * (n + 1) * TILE + k * BLOCK,
+                kind, cells, n_features,
+                tiles.cells + t * (n_features + 1) * TILE + k * BLOCK,
                 place_lows + k * BLOCK * LANES, tile_lows,
             )
         enter(&by_tile, tile_lows, <int> t)
@@ -132,17 +150,45 @@ cdef void race_rows(
 
     for lane in range(LANES):
         norms[lane] = 0
-    for f in range(at_least_one(n)):
+    for f in range(at_least_one(n_features)):
         for lane in range(LANES):
-            norms[lane] += cells[f * LANES + lane] * cells[f * LANES + lane]
-    # The sums start from |w|^2, which makes the chain's share of the error 4.3 for 2.5.
-    cdef float error = <float> 1.72 * tiles.error, best, second
+            norms[lane] = add_size(squared, norms[lane], cells[f * LANES + lane])
+    # Products leave out |x|^2. They start from |w|^2, so that a chain's terms add up
+    # to 4.3 (S + N) in size, for 2.5.
+    cdef float error = <float> 1.72 * tiles.error, best, score, second
     cdef int is_clear, unit
     for lane in range(LANES):
-        second = smaller(by_tile.second[lane], by_place.second[lane])
         best = by_tile.first[lane]
+        score = best + norms[lane] if squared else best
+        second = smaller(by_tile.second[lane], by_place.second[lane])
         is_clear = (norms[lane] < LARGEST_NORM) & (
-            second > best + doubt(best + norms[lane], norms[lane], error)
+            second > best + (guards[lane] + doubt(score, norms[lane], error))
         )
         unit = by_tile.number[lane] * TILE + by_place.number[lane]
         winners[lane] = unit | (is_clear - 1)
+
+
+cdef void race_rows(
+    const Frame* frame, const Tiles* tiles, Py_ssize_t n_units, const Rows* rows,
+    Py_ssize_t start, Py_ssize_t* winners,
+) noexcept nogil:
+    """Write the winners of LANES rows from row `start`, or -1 where there is doubt.
+
+    The tiles hold the units in order, and the metric is not MASKED.
+    """
+    cdef float[MAX_FEATURES * LANES] cells
+    cdef float[LANES] guards
+    cdef Py_ssize_t n = frame.n_features
+    cdef const char* first = rows.data + start * rows.row_stride
+    if rows.type_num == cnp.NPY_DOUBLE:
+        transpose(frame, rows, <const double*> first, cells, guards)
+    elif rows.type_num == cnp.NPY_FLOAT:
+        transpose(frame, rows, <const float*> first, cells, guards)
+    else:
+        transpose(frame, rows, <const unsigned char*> first, cells, guards)
+    if frame.metric == MANHATTAN:
+        race(<Absolute*> NULL, tiles, n_units, n, cells, guards, winners)
+    elif frame.metric == CHEBYSHEV:
+        race(<Largest*> NULL, tiles, n_units, n, cells, guards, winners)
+    else:
+        race(<Product*> NULL, tiles, n_units, n, cells, guards, winners)

@@ -1,5 +1,8 @@
-from csom.kernels.distance cimport Metric
+from libc.math cimport INFINITY, fabsf
+
+from csom.kernels.distance cimport COSINE_GUARD, COSINE_GUARDED_FROM, Metric
 from csom.kernels.rows cimport Rows
+from csom.kernels.simd cimport larger, muladd
 
 cdef extern from *:
     const float LARGEST_NORM "1e20f"  # of a row that float32 can score
@@ -32,3 +35,23 @@ cdef Pack new_pack(const Frame* frame, Py_ssize_t capacity, list owner) except *
 cdef void load_pack(
     const Frame* frame, const Rows* rows, const Pack* pack
 ) noexcept nogil
+
+
+cdef inline float add_size(bint squared, float total, float x) noexcept nogil:
+    # The sum bounds the maximum, and unlike it cannot lose a NaN.
+    return muladd(x, x, total) if squared else total + fabsf(x)
+
+
+cdef inline double unit_factor(double length) noexcept nogil:
+    # What takes a row to length 1 for a cosine, or else makes it unusable.
+    cdef double inverse = 1 / length
+    return inverse if (length > 1e-30) & (length < 1e30) else INFINITY
+
+
+cdef inline float cosine_guard(const Frame* frame, double length) noexcept nogil:
+    # A score is twice the cosine distance, which its guard moves a little.
+    cdef double guard = COSINE_GUARD / larger(
+        length * frame.shortest_unit, COSINE_GUARDED_FROM
+    )
+    guard += 1e-15 * (frame.n_features + 4)
+    return <float> (4.1 * guard * frame.scale * frame.scale)

@@ -1,14 +1,12 @@
 """Bringing rows into the frame of the float32 filters."""
 
 cimport numpy as cnp
-from libc.math cimport INFINITY, fabsf, sqrt
+from libc.math cimport INFINITY, sqrt
 from libc.string cimport memset
 
 from csom.kernels.distance cimport (
     CHEBYSHEV,
     COSINE,
-    COSINE_GUARD,
-    COSINE_GUARDED_FROM,
     MANHATTAN,
     MASKED,
     MINKOWSKI,
@@ -16,7 +14,7 @@ from csom.kernels.distance cimport (
 )
 from csom.kernels.rows cimport cell, copy_row, require
 from csom.kernels.scratch cimport allocate, reserve
-from csom.kernels.simd cimport UnaliasedFloats, at_least_one, larger, muladd
+from csom.kernels.simd cimport UnaliasedFloats, at_least_one, muladd
 
 cnp.import_array()
 
@@ -84,11 +82,6 @@ cdef void convert_rows(
             out[row * stride + f] = <float> muladd(x, scale, shift)
 
 
-cdef inline float add_size(bint squared, float total, float x) noexcept nogil:
-    # The sum bounds the maximum, and unlike it cannot lose a NaN.
-    return muladd(x, x, total) if squared else total + fabsf(x)
-
-
 cdef inline void measure_rows(
     bint squared, const Pack* pack, Py_ssize_t n
 ) noexcept nogil:
@@ -114,19 +107,6 @@ cdef inline void measure_rows(
             norms[row] = add_size(squared, norms[row], cells[row * stride + f])
 
 
-cdef float to_unit_length(const Frame* frame, double* sample) noexcept nogil:
-    # Returns the guard. A score is twice the cosine distance, which it moves a little.
-    cdef Py_ssize_t n = frame.n_features, f
-    cdef double length = sqrt(squared_norm(sample, n))
-    cdef double factor = 1 / length if 1e-30 < length < 1e30 else INFINITY
-    cdef double guard = COSINE_GUARD / larger(
-        length * frame.shortest_unit, COSINE_GUARDED_FROM
-    )
-    for f in range(n):
-        sample[f] *= factor
-    return <float> (4.1 * (guard + 1e-15 * (n + 4)) * frame.scale * frame.scale)
-
-
 cdef void mark_missing(
     UnaliasedFloats cells, UnaliasedFloats observed, Py_ssize_t n
 ) noexcept nogil:
@@ -145,12 +125,16 @@ cdef void load_pack(
     const Frame* frame, const Rows* rows, const Pack* pack
 ) noexcept nogil:
     """Load the rows that the pack has the numbers of."""
-    cdef Py_ssize_t n = frame.n_features, row
+    cdef Py_ssize_t n = frame.n_features, row, f
+    cdef double length, factor
     cdef float* cells
     if frame.metric == COSINE:
         for row in range(pack.n_rows):
             copy_row(rows, pack.numbers[row], pack.sample)
-            pack.guards[row] = to_unit_length(frame, pack.sample)
+            length = sqrt(squared_norm(pack.sample, n))
+            pack.guards[row], factor = cosine_guard(frame, length), unit_factor(length)
+            for f in range(n):
+                pack.sample[f] *= factor
             convert(frame, pack.sample, n, pack.cells + row * pack.stride)
     elif rows.type_num == cnp.NPY_DOUBLE:
         convert_rows(frame, rows, <const double*> rows.data, pack)

@@ -34,6 +34,15 @@ cdef enum:
 
 cdef uint32_t[TILE] BITS = [1 << lane for lane in range(TILE)]
 
+# The arguments of `score_needed`.
+cdef struct Job:
+    const Frame* frame
+    const Pack* pack
+    const Tiles* tiles
+    const Board* board
+    const Balls* balls
+    Queues queues
+
 
 cdef Balls new_balls(
     const Frame* frame, const Py_ssize_t[::1] edges, const double[:, ::1] centres,
@@ -55,23 +64,14 @@ cdef Balls new_balls(
 
 
 cdef Queues new_queues(const Balls* balls, const Pack* pack, list owner) except *:
-    cdef Py_ssize_t n_rows = pack.capacity
+    cdef Py_ssize_t n_rows = pack.capacity, width = balls.centres.count * TILE
     return Queues(
-        <float*> reserve(owner, (n_rows + 1) * balls.centres.count, TILE * sizeof(float)),
+        <float*> reserve(owner, (n_rows + 1) * width, sizeof(float)),
         <int*> reserve(owner, n_rows + BUNDLE, sizeof(int)),
         <uint16_t*> allocate(owner, n_rows * balls.n_words, sizeof(uint32_t)),
         <int*> reserve(owner, balls.n_groups * QUEUE, sizeof(int)),
         <int*> allocate(owner, balls.n_groups, sizeof(int)),
     )
-
-
-cdef struct Job:
-    const Frame* frame
-    const Pack* pack
-    const Tiles* tiles
-    const Board* board
-    const Balls* balls
-    Queues queues
 
 
 cdef void serve(const Job* job, Py_ssize_t group) noexcept nogil:
@@ -103,7 +103,7 @@ cdef inline void serve_all(const Job* job) noexcept nogil:
 cdef void find_homes(const Job* job) noexcept nogil:
     # Any group would be correct, so the scores' low bits can make way for its number.
     cdef const Tiles* centres = &job.balls.centres
-    cdef Py_ssize_t n_rows = job.pack.n_rows, n_tiles = centres.count, row, t
+    cdef Py_ssize_t n_rows = job.pack.n_rows, n_tiles = centres.count, row
     cdef const float* scores = job.queues.centre_scores
     cdef int* homes = job.queues.homes
     cdef int lowest, group, last = <int> job.balls.n_groups - 1

@@ -4,11 +4,13 @@
 # distance between unit vectors. A key is a score's bits, which order as it does, with
 # the lowest of them replaced by the number of its tile.
 
+from libc.math cimport fabsf
 from libc.string cimport memcpy
 
+from csom.kernels.distance cimport ObservedSquare, Product, Term, merge
 from csom.kernels.neighborhood cimport Span
 from csom.kernels.packs cimport Frame, Pack
-from csom.kernels.simd cimport TILE, larger
+from csom.kernels.simd cimport TILE, larger, muladd
 
 cdef extern from *:
     # The rows whose sums with a tile fit in registers together.
@@ -50,6 +52,18 @@ cdef void score_rows(
 cdef void set_limits(
     const Pack* pack, const Tiles* tiles, const Board* board, bint wants_two
 ) noexcept nogil
+
+
+cdef inline float add_term(
+    Term* kind, float total, float x, float w, float observed
+) noexcept nogil:
+    if Term is Product:
+        return muladd(x, w, total)
+    elif Term is ObservedSquare:
+        x = muladd(-w, observed, x)
+        return muladd(x, x, total)
+    else:
+        return merge(kind, total, fabsf(x - w))
 
 
 cdef inline int as_key(float score) noexcept nogil:

@@ -1,7 +1,7 @@
 """Scoring rows against tiles of points, in float32."""
 
 cimport numpy as cnp
-from libc.math cimport INFINITY, fabsf
+from libc.math cimport INFINITY
 
 from csom.kernels.distance cimport (
     CHEBYSHEV,
@@ -17,7 +17,7 @@ from csom.kernels.distance cimport (
 )
 from csom.kernels.rows cimport require
 from csom.kernels.scratch cimport allocate, reserve
-from csom.kernels.simd cimport at_least_one, muladd, round_up
+from csom.kernels.simd cimport at_least_one, round_up
 
 cnp.import_array()
 
@@ -89,18 +89,6 @@ cdef void clear_board(const Pack* pack, const Board* board) noexcept nogil:
     cdef Py_ssize_t k
     for k in range(pack.n_rows * 2 * TILE):
         keys[k] = NO_KEY
-
-
-cdef inline float add_term(
-    Term* kind, float total, float x, float w, float observed
-) noexcept nogil:
-    if Term is Product:
-        return muladd(x, w, total)
-    elif Term is ObservedSquare:
-        x = muladd(-w, observed, x)
-        return muladd(x, x, total)
-    else:
-        return merge(kind, total, fabsf(x - w))
 
 
 cdef inline void add_chain(

@@ -18,7 +18,7 @@ from csom.kernels.bmu cimport (
     report,
 )
 from csom.kernels.dealing cimport Deal
-from csom.kernels.distance cimport EUCLIDEAN, Metric, distance
+from csom.kernels.distance cimport MASKED, Metric, distance
 from csom.kernels.narrow cimport LANES, MAX_FEATURES, race_rows
 from csom.kernels.neighborhood cimport Span
 from csom.kernels.packs cimport (
@@ -54,7 +54,7 @@ from csom.kernels.simd cimport TILE
 
 cnp.import_array()
 
-#: Up to this many features, a Euclidean search that does not prune is quicker.
+#: Up to this many features, a search that does not prune is quicker, unless MASKED.
 NARROW = MAX_FEATURES
 
 cdef struct Index:
@@ -77,7 +77,8 @@ cdef struct Desk:
 
 
 cdef inline void try_lane(
-    const Index* index, Span tiles, Py_ssize_t lane, const double* sample, Podium* podium
+    const Index* index, Span tiles, Py_ssize_t lane, const double* sample,
+    Podium* podium,
 ) noexcept nogil:
     cdef const Codebook* book = &index.codebook
     cdef Py_ssize_t n = book.n_features, t, unit
@@ -98,6 +99,7 @@ cdef Podium verify(
     cdef Podium podium = empty_podium()
     cdef int limit = desk.board.limits[row]
     cdef Py_ssize_t lane, t, group
+    cdef Span tiles
     for lane in range(TILE):
         if standing.first[lane] > limit:
             continue
@@ -109,9 +111,8 @@ cdef Podium verify(
         else:
             for group in range(index.balls.n_groups):
                 if was_visited(&index.balls, &desk.queues, row, group):
-                    try_lane(
-                        index, Span(edges[group], edges[group + 1]), lane, sample, &podium
-                    )
+                    tiles = Span(edges[group], edges[group + 1])
+                    try_lane(index, tiles, lane, sample, &podium)
     return podium
 
 
@@ -171,7 +172,8 @@ cdef void search_pack(const Index* index, Desk* desk) noexcept nogil:
     clear_board(pack, &desk.board)
     if index.prunes:
         score_needed(
-            frame, pack, &index.tiles, &desk.board, &index.balls, &desk.queues, wants_two
+            frame, pack, &index.tiles, &desk.board, &index.balls, &desk.queues,
+            wants_two,
         )
     else:
         for row in range(<int> pack.n_rows):
@@ -265,18 +267,18 @@ cdef class Screen:
         cdef Desk desk
         desk.rows = as_rows(data, index.frame.n_features)
         desk.results = as_results(desk.rows.n_rows, winners, seconds, lengths)
-        desk.pack = new_pack(&index.frame, pack_capacity(index, desk.rows.n_rows), owner)
+        cdef Py_ssize_t most = pack_capacity(index, desk.rows.n_rows)
+        desk.pack = new_pack(&index.frame, most, owner)
         desk.board = new_board(&desk.pack, deal.cancelled, owner)
         if index.prunes:
             desk.queues = new_queues(&index.balls, &desk.pack, owner)
         else:
-            desk.all_rows = <int*> reserve(owner, desk.pack.capacity + BUNDLE, sizeof(int))
+            desk.all_rows = <int*> reserve(owner, most + BUNDLE, sizeof(int))
         desk.races = (
-            index.frame.metric == EUCLIDEAN and index.frame.n_features <= MAX_FEATURES
+            index.frame.metric != MASKED and index.frame.n_features <= MAX_FEATURES
             and not index.prunes and seconds is None
         )
-        cdef Py_ssize_t most = desk.pack.capacity
-        if desk.races:  # Each hand is a cache miss, so it should be worth a while.
+        if desk.races:  # Taking rows is a cache miss, which must be worth its while.
             most = LANES * (1 + 2**13 // (index.tiles.count * (desk.pack.stride + 3)))
         cdef Span span = Span(0, 1)
         require(deal.n_rows == desk.rows.n_rows)
