@@ -59,6 +59,16 @@ def measure(
     return best, result
 
 
+def in_turns(*timers: Callable[[], float], rounds: int = 3) -> list[float]:
+    """Return the least time that each of `timers` gives, when they take turns.
+
+    A shared machine's speed changes from second to second. Turns give each contender
+    the same chance of a quiet spell.
+    """
+    turns = [[timer() for timer in timers] for _ in range(1 if QUICK else rounds)]
+    return [min(times) for times in zip(*turns, strict=True)]
+
+
 def best_time(
     call: Callable[[], Any],
     setup: Callable[[], Any] | None = None,

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from csom.kernels.measures import are_adjacent
 from csom.validation import Floats, Indices, check_count
 
 #: The distance between rows of hexagons whose centres are 1 apart.
@@ -52,14 +53,7 @@ class Grid(NamedTuple):
 
     def are_adjacent(self, first: Indices, second: Indices) -> NDArray[np.bool_]:
         """Return whether distinct units touch, which on squares a corner does."""
-        (i, j), (k, m) = np.divmod(first, self.ny), np.divmod(second, self.ny)
-        dx, dy = (k - i).astype(np.float64), np.abs(m - j)
-        if self.hexagonal:
-            dx += 0.5 * ((self.ny - j) % 2 - (self.ny - m) % 2)
-        dx = np.abs(dx)
-        if self.toroidal:
-            dx, dy = np.minimum(dx, self.nx - dx), np.minimum(dy, self.ny - dy)
-        return (dx <= 1) & (dy <= 1)
+        return are_adjacent(first, second, *self[:4])
 
     def neighbor_pairs(self) -> tuple[Indices, Indices]:
         """Return the flat indices of every two units that touch, each pair once."""

@@ -53,7 +53,10 @@ def winners_at_once(n_units: int) -> int:
 
 
 def smooth(totals: Floats, influences: Influences, sigma: float) -> Floats:
-    """Return, for each unit, the sum over winners of influence * ``totals[winner]``."""
+    """Return, for each unit, the sum over winners of influence * ``totals[winner]``.
+
+    `totals` may be overwritten.
+    """
     if isinstance(influences, Neighborhood) and influences.shape in _SEPARABLE:
         grid = influences.grid
         # The tables for a long, thin map would outgrow the map itself.
@@ -91,8 +94,6 @@ def _smooth_by_axis(totals: Floats, neighborhood: Neighborhood, sigma: float) ->
             (right, [(right, own_x), (left, shifted_x.T.copy())]),
         ]
 
-    result = np.empty(totals.shape)
-
     def smooth_columns(columns: slice) -> None:
         sources = _widened(totals[:, columns]).reshape(nx, ny, -1)
         smoothed = np.zeros_like(sources)
@@ -102,12 +103,12 @@ def _smooth_by_axis(totals: Floats, neighborhood: Neighborhood, sigma: float) ->
             for rows, table in passes:
                 mix(table, halfway.swapaxes(0, 1)[rows], smoothed.swapaxes(0, 1)[rows])
         width = columns.stop - columns.start
-        result[:, columns] = smoothed.reshape(nx * ny, -1)[:, :width]
+        totals[:, columns] = smoothed.reshape(nx * ny, -1)[:, :width]
 
     # A few columns at a time stay in cache through both passes.
     parts = parallel.slices(totals.shape[1], MIX_WIDTH * (2**11 // len(totals) + 1))
     parallel.run_all(smooth_columns, parts, _MIX_COST * totals.size * (nx + ny))
-    return result
+    return totals
 
 
 def _widened(columns: Floats) -> Floats:

@@ -36,6 +36,18 @@ class Matches(NamedTuple):
     lengths: Floats | None = None
 
 
+def blank_matches(span: slice, rows: Data, seconds: bool, lengths: bool) -> Matches:
+    """Return matches for a kernel to fill in."""
+    n_rows = rows.shape[0]
+    return Matches(
+        span,
+        rows,
+        np.empty(n_rows, np.intp),
+        np.empty(n_rows, np.intp) if seconds else None,
+        np.empty(n_rows) if lengths else None,
+    )
+
+
 class Search:
     """The nearest of the finite `units` to rows, prepared for those of `data`.
 
@@ -64,13 +76,7 @@ class Search:
         after any block in which the last bits of the units could change a winner.
         """
         for span, rows in blocks(data):
-            found = Matches(
-                span,
-                rows,
-                np.empty(len(rows), np.intp),
-                np.empty(len(rows), np.intp) if seconds else None,
-                np.empty(len(rows)) if lengths else None,
-            )
+            found = blank_matches(span, rows, seconds, lengths)
             tied = self._fill(found)
             bad = int(found.winners.argmin())
             if found.winners[bad] < 0:

@@ -14,7 +14,7 @@ from csom.validation import Floats, Indices, rows_at_once
 #: A matrix that `check_matrix` returned.
 Csr = Any
 
-_EPSILON = np.finfo(np.float64).eps
+_SCORES_AT_ONCE = 2**20
 
 
 def check_matrix(matrix: Any) -> Csr:
@@ -51,61 +51,32 @@ def ranges(matrix: Csr) -> tuple[Floats, Floats]:
     return low.astype(np.float64), high.astype(np.float64)
 
 
-def match(
-    units: Floats, matrix: Csr, *, seconds: bool = False, lengths: bool = False
-) -> Iterator[Matches]:
-    """Yield the winners that `csom.search.match` would find for the dense rows.
+class Search:
+    """Finds the winners that `csom.search.Search` would for the dense rows.
 
     The few rows whose outcome rounding leaves in doubt are sent to that search.
     """
-    tiles, norms = _pack(units)
-    n_rows = matrix.shape[0]
-    scores, ranked = np.empty((n_rows, 3)), np.empty((n_rows, 3), np.intp)
-    own = np.empty(n_rows)
 
-    def work(part: slice) -> None:
-        edges = matrix.indptr[part.start : part.stop + 1]
-        kernel.squared_norms(matrix.data, edges, own[part])
-        kernel.rank_units(
-            matrix.data, matrix.indices, edges, tiles, norms, scores[part], ranked[part]
-        )
+    def __init__(self, units: Floats) -> None:
+        self._units, self._tiles = units, kernel.Tiles(units)
+        parallel.run_all(self._tiles.pack, range(self._tiles.count), units.size)
 
-    cost = 0.2 * norms.size * (matrix.nnz + 4 * n_rows)
-    parallel.run_all(work, parallel.shares(n_rows, cost, 3 * parallel.RESPONSIVE), cost)
+    def __call__(
+        self, matrix: Csr, *, seconds: bool = False, lengths: bool = False
+    ) -> Iterator[Matches]:
+        n_rows, n_units = matrix.shape[0], len(self._units)
+        found = search.blank_matches(slice(0, n_rows), matrix, seconds, lengths)
 
-    with np.errstate(invalid="ignore", over="ignore"):
-        size = own + norms.ravel()[: len(units)].max()
-        slack = 8 * (units.shape[1] + 4) * _EPSILON * size + 1e-290
-        squares = own + scores[:, 0]
-        sure = scores[:, 1] - scores[:, 0] > slack
-        if seconds:
-            sure &= scores[:, 2] - scores[:, 1] > slack
-        if lengths:  # A short distance is what is left when large terms cancel.
-            sure &= squares > 1e-4 * (own + norms.ravel()[ranked[:, 0]])
-        found = Matches(
-            slice(0, n_rows),
-            matrix,
-            ranked[:, 0].copy(),
-            ranked[:, 1].copy() if seconds else None,
-            np.sqrt(squares) if lengths else None,
-        )
-    _settle(units, found, np.flatnonzero(~sure))
-    yield found
+        def work(part: slice) -> None:
+            edges = matrix.indptr[part.start : part.stop + 1]
+            outputs: Any = (None if out is None else out[part] for out in found[2:])
+            kernel.search(matrix.data, matrix.indices, edges, self._tiles, *outputs)
 
-
-def _pack(units: Floats) -> tuple[Floats, Floats]:
-    groups = parallel.slices(len(units), kernel.TILE_WIDTH)
-    shape = len(groups), units.shape[1], kernel.TILE_WIDTH
-    # A tile's rows are read at random, so each should start on a cache line.
-    cells = np.empty(np.prod(shape) + 7)
-    tiles = cells[-cells.ctypes.data % 64 // 8 :][: np.prod(shape)].reshape(shape)
-    norms = np.empty((len(groups), kernel.TILE_WIDTH))
-    parallel.run_all(
-        lambda k: kernel.pack_tile(units[groups[k]], tiles[k], norms[k]),
-        range(len(groups)),
-        units.size,
-    )
-    return tiles, norms
+        cost = 0.15 * (n_units + 16) * (matrix.nnz + 20 * n_rows)
+        longest = min(parallel.RESPONSIVE, cost * _SCORES_AT_ONCE / (n_rows * n_units))
+        parallel.run_all(work, parallel.shares(n_rows, cost, longest), cost)
+        _settle(self._units, found, np.flatnonzero(found.winners < 0))
+        yield found
 
 
 def _settle(units: Floats, found: Matches, doubtful: Indices) -> None:
@@ -154,3 +125,15 @@ def _add_rows(
 ) -> None:
     arrays = matrix.data, matrix.indices, matrix.indptr
     kernel.accumulate(*arrays, order, winners, weights, totals)
+
+
+def scatter(
+    matrix: Csr, row_weights: Floats | None, mean: Floats, scale: float, basis: Floats
+) -> Floats:
+    """Return the scatter of the rows about `mean`, scaled, times a narrow `basis`."""
+    width = basis.shape[1]
+    padded = np.zeros((len(basis), kernel.BASIS_WIDTH))
+    padded[:, :width] = basis
+    arrays = matrix.data, matrix.indices, matrix.indptr
+    products, sums = kernel.scatter(*arrays, row_weights, padded, mean @ padded, scale)
+    return ((products - np.outer(mean, sums)) * scale)[:, :width]

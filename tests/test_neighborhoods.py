@@ -54,4 +54,4 @@ def test_smoothing_is_a_product_with_the_influences(grid, width):
     for shape in Shape:
         neighborhood = Neighborhood(grid, shape)
         expected = neighborhood(np.arange(grid.n_units), 1.7).T @ totals
-        assert_allclose(smooth(totals, neighborhood, 1.7), expected, atol=1e-13)
+        assert_allclose(smooth(totals.copy(), neighborhood, 1.7), expected, atol=1e-13)

@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from csom import search, sparse
 from csom.estimators import SOM
 from tests.estimators.reference import blobs
+from tests.hard_data import hard_points
 
 
 def mostly_zero(n_rows, n_features, density=0.2):
@@ -32,11 +33,20 @@ def test_the_search_finds_what_the_dense_one_does(
     units = X[:n_units].copy() if copies else blobs(n_units, n_features)
     X[:, 0] += offset
     units[:, 0] += offset
-    X = X.astype(dtype)
+    check_against_dense(units, X.astype(dtype))
+
+
+@given(points=hard_points(45, 100, [1, 3, 33, 140]), zeros=st.booleans())
+def test_the_filter_never_loses_the_nearest_two(points, zeros):
+    units, X = points
+    check_against_dense(units, X * (mostly_zero(*X.shape) != 0) if zeros else X)
+
+
+def check_against_dense(units, X):
     matrix = sparse.check_matrix(scipy.sparse.csr_array(X))
     (exact,) = search.match(units, X, search.Distance(), seconds=True, lengths=True)
-    (found,) = sparse.match(units, matrix, seconds=True, lengths=True)
-    assert_array_equal(next(sparse.match(units, matrix)).winners, exact.winners)
+    (found,) = sparse.Search(units)(matrix, seconds=True, lengths=True)
+    assert_array_equal(next(sparse.Search(units)(matrix)).winners, exact.winners)
     assert_array_equal(found.winners, exact.winners)
     assert_array_equal(found.seconds, exact.seconds)
     assert_allclose(found.lengths, exact.lengths, rtol=1e-10)

@@ -216,11 +216,10 @@ class BaseSOM(TrainedMap):
         self._clock += duration
 
     def _record(self, sums: Floats) -> None:
-        with np.errstate(invalid="ignore"):
-            errors = sums[:2] / sums[2]
+        *totals, weight = sums.tolist()
         self.history_ = {
-            name: np.append(values, error)
-            for (name, values), error in zip(self.history_.items(), errors, strict=True)
+            name: np.concatenate((values, [total / weight if weight else np.nan]))
+            for (name, values), total in zip(self.history_.items(), totals, strict=True)
         }
 
     def _conclude(self, trainer: Trainer) -> None:

@@ -80,11 +80,11 @@ class Part(NamedTuple):
             return False
         return not all(bounds(rows)[2] for _, rows in search.blocks(self.rows))
 
-    def ranges(self, missing: bool) -> tuple[Floats, Floats]:
+    def ranges(self) -> tuple[Floats, Floats]:
         """Check every cell, and return each column's lowest and highest value."""
         if issparse(self.rows):
             return sparse.ranges(self.rows)
-        return check_cells(self.rows, missing)
+        return check_cells(self.rows, missing=True)
 
     def searcher(
         self, units: Floats, missing: bool | None = None
@@ -94,7 +94,7 @@ class Part(NamedTuple):
         If `missing` is None, the rows are looked at.
         """
         if issparse(self.rows):
-            return partial(sparse.match, units)
+            return sparse.Search(units)
         if missing is None:
             missing = self.has_missing()
         find = search.Search(units, self.rows, Distance(metric(missing)))

@@ -1,13 +1,11 @@
 """What a trained map says about a part of the rows."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from csom import search
 from csom.estimators.parts import Part
 from csom.grid import Grid
-from csom.search import Matches
+from csom.som.measures import error_sums
 from csom.validation import Data, Floats, Indices
 
 #: What `winners` gives for no rows.
@@ -51,19 +49,3 @@ def errors(
         return np.zeros(3)
     matches = part.match(units, missing, lengths=True, seconds=grid is not None)
     return error_sums(matches, part.weights, grid)
-
-
-def error_sums(
-    matches: Iterable[Matches], weights: Floats | None, grid: Grid | None
-) -> Floats:
-    """Return the weighted sums of quantization error, topographic error and 1."""
-    sums = np.zeros(3)
-    for found in matches:
-        weight = np.ones(len(found.winners)) if weights is None else weights[found.span]
-        assert found.lengths is not None
-        sums[0] += (weight * found.lengths).sum()
-        if grid is not None and grid.n_units > 1:
-            assert found.seconds is not None
-            sums[1] += weight[~grid.are_adjacent(found.winners, found.seconds)].sum()
-        sums[2] += weight.sum()
-    return sums

@@ -63,7 +63,7 @@ class SOM(BaseSOM):
         The weight of the training rows that each unit wins.
     history_ : dict of ndarray
         The "quantization_error" and "topographic_error" after each epoch. From 11,000
-        dense rows on, they are measured on an evenly spaced sample of 1,000 or more.
+        rows on, they are measured on an evenly spaced sample of 1,000 or more.
     n_iter_ : int
         How many epochs, or calls of `partial_fit`, have run.
     n_features_in_ : int

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import issparse
 
-from csom import parallel, search
+from csom import parallel, search, sparse
 from csom.estimators.base import one_blas_thread
 from csom.estimators.parts import Part, Source
 from csom.grid import Grid
@@ -78,20 +78,27 @@ def survey(source: Source) -> Survey:
 
 
 def _survey_part(part: Part) -> Survey:
-    missing, dense = part.has_missing(), not issparse(part.rows)
-    low, high = part.ranges(missing)
-    # The sums are those of a map with one unit.
-    blocks = search.blocks(part.rows) if dense else [(slice(None), part.rows)]
-    matches = (
-        Matches(span, rows, np.zeros(rows.shape[0], np.intp)) for span, rows in blocks
-    )
-    totals = part.sum_by_winner(matches, (1, len(low)), missing)[0]
+    dense, (low, high) = not issparse(part.rows), part.ranges()
+    totals = _column_totals(part, False)
+    missing = bool(np.isnan(totals).any()) and part.has_missing()
+    if missing:
+        totals = _column_totals(part, True)
     sums, observed = np.broadcast_arrays(*np.split(totals, [len(low)]))
     size = weight = float(part.n_rows)
     if part.weights is not None:
         size = part.weights.clip(1, _MOST_REPEATS).sum(where=part.weights > 0)
         weight = part.weights.sum()
     return Survey(part.n_rows, size, weight, missing, dense, sums, observed, low, high)
+
+
+def _column_totals(part: Part, missing: bool) -> Floats:
+    # They are those of a map with one unit.
+    whole = [(slice(None), part.rows)]
+    matches = (
+        Matches(span, rows, np.zeros(rows.shape[0], np.intp))
+        for span, rows in (whole if issparse(part.rows) else search.blocks(part.rows))
+    )
+    return part.sum_by_winner(matches, (1, part.rows.shape[1]), missing)[0]
 
 
 def principal_plane(source: Source, data: Survey, grid: Grid) -> Floats:
@@ -121,10 +128,7 @@ def _scatter(
     """Return the scatter about `mean`, times `basis`. A missing cell adds nothing."""
     if issparse(part.rows):
         assert basis is not None
-        scores = (part.rows @ basis - mean @ basis) * scale
-        if part.weights is not None:
-            scores *= part.weights[:, np.newaxis]
-        return (part.rows.T @ scores - np.outer(mean, scores.sum(axis=0))) * scale
+        return sparse.scatter(part.rows, part.weights, mean, scale, basis)
 
     total = np.zeros((len(mean), len(mean)) if basis is None else basis.shape)
     for span in parallel.slices(part.n_rows, max(32, _CELLS_IN_CACHE // len(mean))):

@@ -15,7 +15,7 @@ from csom.estimators.start import Survey
 from csom.grid import Grid
 from csom.neighborhoods import Neighborhood, smooth
 from csom.search import Matches
-from csom.som import batch
+from csom.som import batch, measures
 from csom.som.guard import guarded
 from csom.som.online import Steps, train_online
 from csom.validation import Floats, Indices, is_readable
@@ -24,7 +24,7 @@ from csom.validation import Floats, Indices, is_readable
 _ORDERING = 0.8
 #: The last learning rate, as a share of the first.
 _LAST_RATE = 0.05
-#: The history watches every so-manieth dense row, if that leaves it a thousand.
+#: The history watches every so-manieth row, if that leaves it a thousand.
 #: Primes, so that rows that come in a cycle are all seen.
 _WATCHING_STEPS = (11, 23, 47, 97)
 #: A narrower neighbourhood holds the winner alone, too, and its square may vanish.
@@ -79,8 +79,7 @@ class Trainer(NamedTuple):
 
     @property
     def _settings(self) -> tuple[Grid, bool, int]:
-        # The search of sparse rows finds both errors at no cost.
-        most = self.data.n_rows // 1000 if self.data.dense else 0
+        most = self.data.n_rows // 1000
         step = max((step for step in _WATCHING_STEPS if step <= most), default=1)
         return self.neighborhood.grid, self.data.missing, step
 
@@ -103,12 +102,12 @@ class Trainer(NamedTuple):
         sigma = float(self.schedule.sigma(clock))
         smoothed = smooth(totals, self.neighborhood, sigma)
         if memory is not None:
-            inertia = smooth(memory[:, np.newaxis], self.neighborhood, sigma)
+            inertia = smooth(memory[:, np.newaxis].copy(), self.neighborhood, sigma)
             smoothed[:, :n_features] += inertia * units
             smoothed[:, n_features:] += inertia
-        units = units.copy()
-        batch.blend(units, smoothed, 1.0)
-        return units, errors
+        moved = np.empty_like(units)
+        batch.blend(units, smoothed, 1.0, moved)
+        return moved, errors
 
     def online_epoch(
         self, units: Floats, clock: float, duration: float, seed: int
@@ -162,7 +161,7 @@ def _search(
     """Return the matches of all rows, and the error sums of the watched ones."""
     find, watched = part.searcher(units, missing), part.every(step)
     matches = list(find(watched.rows, seconds=True, lengths=True))
-    errors = queries.error_sums(matches, watched.weights, grid)
+    errors = measures.error_sums(matches, watched.weights, grid)
     return find(part.rows) if step > 1 else matches, errors
 
 

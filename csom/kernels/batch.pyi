@@ -3,7 +3,9 @@ from csom.validation import Data, Floats, Indices
 
 MIX_WIDTH: int
 
-def blend(units: Floats, totals: Floats, rate: float, floor: float) -> None: ...
+def blend(
+    units: Floats, totals: Floats, rate: float, floor: float, out: Floats
+) -> None: ...
 def accumulate(
     data: Data,
     winners: Indices,

@@ -158,25 +158,26 @@ def mix(
                     )
 
 
-def blend(double[:, ::1] units, const double[:, ::1] totals, double rate, double floor):
-    """Move each unit by `rate` toward the mean in its row of `totals`.
+def blend(
+    const double[:, ::1] units, const double[:, ::1] totals, double rate, double floor,
+    double[:, ::1] out,
+):
+    """Write each unit to `out`, moved by `rate` toward the mean in its row of `totals`.
 
     Where the weight is at most `floor`, it stays. NaN goes through, to be reported.
     """
     cdef Py_ssize_t n = units.shape[1], u, f
     cdef bint masked = totals.shape[1] == 2 * n
     require(totals.shape[0] == units.shape[0] and (masked or totals.shape[1] == n + 1))
-    cdef double weight, moved
-    cdef double* unit
+    require(out.shape[0] == units.shape[0] and out.shape[1] == n)
+    cdef double weight, moved, old
+    cdef const double* unit
     cdef const double* total
+    cdef double* new
     with nogil:
         for u in range(units.shape[0]):
-            unit, total = &units[u, 0], &totals[u, 0]
-            if masked:
-                for f in range(n):
-                    moved = (1 - rate) * unit[f] + rate * (total[f] / total[n + f])
-                    unit[f] = unit[f] if total[n + f] <= floor else moved
-            elif not total[n] <= floor:
-                weight = total[n]
-                for f in range(n):
-                    unit[f] = (1 - rate) * unit[f] + rate * (total[f] / weight)
+            unit, total, new = &units[u, 0], &totals[u, 0], &out[u, 0]
+            for f in range(n):
+                old, weight = unit[f], total[n + f] if masked else total[n]
+                moved = (1 - rate) * old + rate * (total[f] / weight)
+                new[f] = old if weight <= floor else moved

@@ -1,8 +1,10 @@
-"""The distortion measure and the U-matrix."""
+"""The distortion measure, the U-matrix, and which units touch."""
 
 import numpy as np
 
 cimport numpy as cnp
+from libc.math cimport fabs
+from libc.stdlib cimport abs
 
 from csom.kernels.distance cimport EUCLIDEAN, distance, distances
 from csom.kernels.rows cimport Rows, as_rows, read_row, require
@@ -66,4 +68,28 @@ def neighbor_distances(
             length = distance(EUCLIDEAN, 2.0, &units[a, 0], &units[b, 0], n)
             out[a] += length
             out[b] += length
+    return result
+
+
+def are_adjacent(
+    const Py_ssize_t[::1] first, const Py_ssize_t[::1] second, int nx, int ny,
+    bint hexagonal, bint toroidal,
+):
+    """Return whether each two units lie within 1 along x, and 1 row along y."""
+    cdef Py_ssize_t k
+    cdef int a, b
+    cdef double dx, dy
+    require(first.shape[0] == second.shape[0] and ny > 0)
+    result = np.empty(first.shape[0], np.bool_)
+    cdef unsigned char* out = <unsigned char*> cnp.PyArray_DATA(result)
+    with nogil:
+        for k in range(first.shape[0]):
+            a, b = <int> first[k], <int> second[k]
+            dx, dy = b // ny - a // ny, abs(b % ny - a % ny)
+            if hexagonal:
+                dx += 0.5 * (((ny - a % ny) & 1) - ((ny - b % ny) & 1))
+            dx = fabs(dx)
+            if toroidal:
+                dx, dy = min(dx, nx - dx), min(dy, ny - dy)
+            out[k] = (dx <= 1) & (dy <= 1)
     return result

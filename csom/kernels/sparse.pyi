@@ -1,18 +1,25 @@
+from typing import final
+
 from csom.validation import Data, Floats, Indices
 
-TILE_WIDTH: int
+BASIS_WIDTH: int
 
-def pack_tile(units: Floats, tile: Floats, norms: Floats) -> None: ...
-def rank_units(
+@final
+class Tiles:
+    def __new__(cls, units: Floats) -> Tiles: ...
+    @property
+    def count(self) -> int: ...
+    def pack(self, tile: int) -> None: ...
+
+def search(
     values: Data,
     columns: Data,
     edges: Data,
-    tiles: Floats,
-    norms: Floats,
-    scores: Floats,
-    units: Indices,
+    tiles: Tiles,
+    winners: Indices,
+    seconds: Indices | None,
+    lengths: Floats | None,
 ) -> None: ...
-def squared_norms(values: Data, edges: Data, out: Floats) -> None: ...
 def accumulate(
     values: Data,
     columns: Data,
@@ -22,3 +29,12 @@ def accumulate(
     row_weights: Floats | None,
     totals: Floats,
 ) -> None: ...
+def scatter(
+    values: Data,
+    columns: Data,
+    edges: Data,
+    row_weights: Floats | None,
+    basis: Floats,
+    shift: Floats,
+    scale: float,
+) -> tuple[Floats, Floats]: ...

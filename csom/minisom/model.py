@@ -466,7 +466,8 @@ class MiniSom(SaveableMap):
 
     def quantization_error(self, data: ArrayLike) -> np.float64:
         """Return the mean Euclidean distance from a row to its winner."""
-        return measures.quantization_error(Query(self, data).matches(lengths=True))
+        sums = measures.error_sums(Query(self, data).matches(lengths=True))
+        return sums[0] / sums[2]
 
     def topographic_error(self, data: ArrayLike) -> float:
         """Return the share of rows whose two nearest units do not touch.

@@ -68,7 +68,7 @@ def train(som: MiniSom, data: Any, n_epochs: int, verbose: bool) -> None:
             watches = can_follow and epoch > 0 and not by_row
             query = Query(som, data, _raise_tie if watches else None)
             totals = _totals(query, neighborhood, sigma, by_row)
-            batch.blend(query.units, totals, rate, floor=0.0)
+            batch.blend(query.units, totals, rate, query.units, floor=0.0)
             progress(epoch + 1)
 
     with state.writing(som, weights) as live, guarded(state.flat(live), data) as start:

@@ -114,7 +114,8 @@ class Query:
             warn("The topographic error is not defined for a map of one unit")
             return np.nan
         grid = state.grid_of(self.weights, topology)
-        return measures.topographic_error(self.matches(seconds=True), grid)
+        sums = measures.error_sums(self.matches(seconds=True), grid=grid)
+        return sums[1] / sums[2]
 
     def classify(self, winmap: Mapping[Any, Any]) -> NDArray[Any]:
         """Return the majority label of the nearest unit that has one."""

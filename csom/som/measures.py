@@ -21,24 +21,25 @@ def hit_counts(matches: Iterable[Matches], n_units: int) -> Floats:
     return counts
 
 
-def quantization_error(matches: Iterable[Matches]) -> np.float64:
-    """Return the mean length from a row to its winner; `matches` needs lengths."""
-    total, n_rows = np.float64(0), 0
-    for found in matches:
-        assert found.lengths is not None
-        total += found.lengths.sum()
-        n_rows += len(found.winners)
-    return total / n_rows
+def error_sums(
+    matches: Iterable[Matches], weights: Floats | None = None, grid: Grid | None = None
+) -> Floats:
+    """Return the rows' weighted sums of quantization error, topographic error and 1.
 
-
-def topographic_error(matches: Iterable[Matches], grid: Grid) -> np.float64:
-    """Return the share of rows whose best two units do not touch; needs seconds."""
-    n_adjacent = n_rows = 0
+    The first needs lengths, and the second needs seconds and a `grid`; else they are 0.
+    """
+    length = apart = weight = 0.0
     for found in matches:
-        assert found.seconds is not None
-        n_adjacent += int(grid.are_adjacent(found.winners, found.seconds).sum())
-        n_rows += len(found.winners)
-    return np.float64(n_rows - n_adjacent) / n_rows
+        shares = None if weights is None else weights[found.span]
+        if found.lengths is not None:
+            length += (
+                found.lengths if shares is None else shares * found.lengths
+            ).sum()
+        if found.seconds is not None and grid is not None and grid.n_units > 1:
+            far = ~grid.are_adjacent(found.winners, found.seconds)
+            apart += np.count_nonzero(far) if shares is None else shares[far].sum()
+        weight += len(found.winners) if shares is None else shares.sum()
+    return np.array([length, apart, weight])
 
 
 def distortion(
