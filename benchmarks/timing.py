@@ -3,9 +3,12 @@
 import time
 from collections.abc import Callable
 from timeit import Timer
-from typing import Any
+from typing import Any, TypeVar
 
 from benchmarks.settings import QUICK
+
+#: Seconds, alone or followed by a result.
+Time = TypeVar("Time", float, tuple[float, Any])
 
 MIN_RUNS = 3
 LONG_SECONDS = 1.0
@@ -59,14 +62,17 @@ def measure(
     return best, result
 
 
-def in_turns(*timers: Callable[[], float], rounds: int = 3) -> list[float]:
+def in_turns(*timers: Callable[[], Time], rounds: int = 3) -> list[Time]:
     """Return the least time that each of `timers` gives, when they take turns.
 
     A shared machine's speed changes from second to second. Turns give each contender
     the same chance of a quiet spell.
     """
     turns = [[timer() for timer in timers] for _ in range(1 if QUICK else rounds)]
-    return [min(times) for times in zip(*turns, strict=True)]
+    return [
+        min(times, key=lambda time: time[0] if isinstance(time, tuple) else time)
+        for times in zip(*turns, strict=True)
+    ]
 
 
 def best_time(

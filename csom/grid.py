@@ -45,7 +45,8 @@ class Grid(NamedTuple):
 
     def coordinates(self) -> tuple[Floats, Floats]:
         """Return the units' places on the plane, as two (nx, ny) arrays."""
-        x, y = np.indices((self.nx, self.ny), dtype=np.float64)
+        x, y = np.empty((self.nx, self.ny)), np.empty((self.nx, self.ny))
+        x.T[...], y[...] = np.arange(self.nx), np.arange(self.ny)
         if self.hexagonal:
             x[:, ::-2] -= 0.5
             y *= self.row_height

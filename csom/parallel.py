@@ -60,6 +60,8 @@ def threads_for(cost: float) -> int:
 def slices(length: int, size: int) -> list[slice]:
     """Cut ``range(length)`` into pieces of `size`, the last one shorter."""
     size = max(1, size)
+    if 0 < length <= size:
+        return [slice(0, length)]
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
 
 

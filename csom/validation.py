@@ -11,7 +11,7 @@ from typing import Any, NoReturn, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from csom.kernels.rows import bounds
+from csom.kernels.rows import bounds, extremes
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -223,6 +223,11 @@ def as_plain(array: Data) -> Floats:
     return array if array.flags.aligned else array.copy()
 
 
+def is_finite(array: Data) -> bool:
+    """Return whether every cell is finite."""
+    return not math.isnan(extremes(as_plain(array))[0])
+
+
 def is_readable(data: Data) -> bool:
     """Return whether kernels can read a matrix where it lies."""
     return data.dtype in _READABLE and data.flags.aligned
@@ -281,8 +286,8 @@ def reject_row(row: Data, number: int | None, missing: bool = False) -> NoReturn
 
 def check_finite_weights(weights: Floats) -> None:
     """Check weights, which a program may have assigned or written into."""
-    finite = np.isfinite(weights)
-    if not finite.all():
+    if not is_finite(weights):
+        finite = np.isfinite(weights)
         place = tuple(map(int, np.unravel_index(finite.argmin(), weights.shape)))
         found = "NaN" if np.isnan(weights[place]) else weights[place]
         raise ValueError(f"the weights have {found} at {place}; initialise them again")

@@ -9,7 +9,7 @@ import numpy as np
 import csom
 from benchmarks.maps import initial_weights, new_map, time_training
 from benchmarks.report import Table
-from benchmarks.timing import best_time
+from benchmarks.timing import best_time, in_turns
 from benchmarks.workloads import SHAPES, Shape, dataset
 from csom.estimators import SOM
 
@@ -22,7 +22,7 @@ def train_minisom(som: csom.MiniSom, data: np.ndarray, algorithm: str) -> None:
     som.winners(data)
 
 
-def times(shape: Shape, algorithm: str) -> tuple[float, float]:
+def times(shape: Shape, algorithm: str) -> list[float]:
     """Both trainers have the same sigma: at every epoch, or online on average."""
     data, start = dataset(shape), initial_weights(shape)
     # Holding MiniSom's sigma would cost it a Python call at every online step.
@@ -40,9 +40,10 @@ def times(shape: Shape, algorithm: str) -> tuple[float, float]:
     if algorithm == "batch":
         som._sigma_decay_function = lambda sigma, t, total: sigma
         som._learning_rate_decay_function = lambda rate, t, total: 1.0
-    return (
-        best_time(partial(estimator.fit, data), budget=0.5),
-        time_training(som, partial(train_minisom, som, data, algorithm), 0.5),
+    return in_turns(
+        partial(best_time, partial(estimator.fit, data)),
+        partial(time_training, som, partial(train_minisom, som, data, algorithm)),
+        rounds=5,
     )
 
 

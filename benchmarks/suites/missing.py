@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.peers.defaults import available, run_kohonen
 from benchmarks.report import Table
 from benchmarks.settings import scaled
-from benchmarks.timing import best_time
+from benchmarks.timing import best_time, in_turns
 from benchmarks.workloads import SHAPES, dataset
 from csom.estimators import SOM
 
@@ -32,7 +32,8 @@ def against_complete(algorithm: str) -> Table:
     for shape in SHAPES:
         som = SOM(shape[:2], algorithm=algorithm, n_epochs=EPOCHS[algorithm], tol=None)
         both = with_gaps(dataset(shape)), dataset(shape)
-        table.add(shape, *(best_time(partial(som.fit, data)) for data in both), 1 / 3)
+        timers = (partial(best_time, partial(som.fit, data)) for data in both)
+        table.add(shape, *in_turns(*timers), 1 / 3)
     return table
 
 

@@ -1,7 +1,7 @@
 """Online training with the default options, beside minisom and compiled peers."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 
 import minisom
 
@@ -9,6 +9,7 @@ import csom
 from benchmarks.maps import initial_weights, new_map, quantization_error, time_per_step
 from benchmarks.peers.online import KOHONEN_MAX_UNITS, PEERS, available
 from benchmarks.report import Table
+from benchmarks.timing import in_turns
 from benchmarks.workloads import DATA, SHAPES, Shape, dataset
 
 # By data: the target on each shape, and for the geometric mean.
@@ -17,8 +18,8 @@ PEER_TARGETS = {("numbasom", "mixture"): (2, 5)}
 
 
 @cache
-def csom_step(shape: Shape, kind: str, method: str) -> float:
-    return time_per_step(csom, shape, shape.steps, kind, method)
+def csom_step(shape: Shape, kind: str) -> float:
+    return time_per_step(csom, shape, shape.steps, kind)
 
 
 @cache
@@ -29,9 +30,12 @@ def against_minisom(kind: str, method: str) -> Table:
     )
     each, mean = MINISOM_TARGETS[kind]
     for shape in SHAPES:
-        theirs = time_per_step(minisom, shape, shape.minisom_steps, kind, method)
+        times = in_turns(
+            partial(time_per_step, csom, shape, shape.steps, kind, method),
+            partial(time_per_step, minisom, shape, shape.minisom_steps, kind, method),
+        )
         steps = {"Steps": f"{shape.steps:,} / {shape.minisom_steps:,}"}
-        table.add(shape, csom_step(shape, kind, method), theirs, each, steps)
+        table.add(shape, *times, each, steps)
     table.add_mean(target=mean)
     return table
 
@@ -47,7 +51,7 @@ def against_peer(peer: str, kind: str) -> Table:
     table = Table(f"`train_random`, {kind} data, against {peer}", note, peer)
     each, mean = PEER_TARGETS.get((peer, kind), (None, None))
     for shape in SHAPES:
-        ours = csom_step(shape, kind, "train_random")
+        ours = csom_step(shape, kind)
         if not available(peer, shape):
             table.add(shape, ours, None, each)
             continue

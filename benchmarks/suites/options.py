@@ -1,19 +1,22 @@
 """Online training with every other neighbourhood, distance, topology and decay."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import minisom
 
 import csom
 from benchmarks.maps import OPTIONS, time_per_step
 from benchmarks.report import Table
+from benchmarks.timing import in_turns
 from benchmarks.workloads import SHAPES, Shape
 
 
-def step_times(shape: Shape, **options: str) -> tuple[float, float]:
-    return (
-        time_per_step(csom, shape, shape.steps // 4, **options),
-        time_per_step(minisom, shape, shape.minisom_steps // 2, **options),
+def step_times(shape: Shape, **options: str) -> list[float]:
+    return in_turns(
+        partial(time_per_step, csom, shape, shape.steps // 4, **options),
+        partial(time_per_step, minisom, shape, shape.minisom_steps // 2, **options),
+        rounds=2,
     )
 
 

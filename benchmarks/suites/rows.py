@@ -1,12 +1,16 @@
 """Ten times the rows must take at most eleven times as long."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
+
+import numpy as np
 
 import csom
 from benchmarks.maps import new_map, time_call, trained_weights
 from benchmarks.report import Table
 from benchmarks.settings import scaled
+from benchmarks.timing import in_turns
 from benchmarks.workloads import Shape, mixture
 
 SHAPE = Shape(10, 10, 8, 1.5)
@@ -23,6 +27,11 @@ CALLS = [
 ]
 
 
+def time_a_row(name: str, data: np.ndarray) -> float:
+    som = new_map(csom, SHAPE, trained_weights(SHAPE))
+    return time_call(som, name, data) / len(data)
+
+
 def run() -> Iterator[Table]:
     table = Table(
         f"Scaling with the rows, {SHAPE}",
@@ -32,10 +41,8 @@ def run() -> Iterator[Table]:
     )
     data = mixture(COUNTS[-1], SHAPE.features)
     for name in CALLS:
-        per_row = {}
-        for count in COUNTS:
-            som = new_map(csom, SHAPE, trained_weights(SHAPE))
-            per_row[count] = time_call(som, name, data[:count]) / count
+        times = in_turns(*(partial(time_a_row, name, data[:n]) for n in COUNTS))
+        per_row = dict(zip(COUNTS, times, strict=True))
         for fewer, more in pairwise(COUNTS):
             table.add(f"{name}, {more:,}", per_row[more], per_row[fewer], 10 / 11)
     yield table

@@ -1,6 +1,6 @@
 """Single calls and a tutorial's whole job, where overhead is all that counts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import ModuleType
 
 import minisom
@@ -9,7 +9,7 @@ import numpy as np
 import csom
 from benchmarks.maps import new_map, trained_weights
 from benchmarks.report import Table
-from benchmarks.timing import best_time
+from benchmarks.timing import best_time, in_turns
 from benchmarks.workloads import Shape, dataset
 
 SHAPE = Shape(10, 10, 15, 1.5, rows=690)
@@ -25,7 +25,7 @@ def tutorial_job(library: ModuleType, data: np.ndarray) -> None:
         som.winner(row)
 
 
-def times(library: ModuleType) -> dict[str, float]:
+def timers(library: ModuleType) -> dict[str, Callable[[], float]]:
     data = dataset(SHAPE)
     som = new_map(library, SHAPE, trained_weights(SHAPE))
     rows = list(data)
@@ -40,9 +40,9 @@ def times(library: ModuleType) -> dict[str, float]:
             som.update(row, cells[t], t, 1000)
 
     return {
-        "`winner`": best_time(winners, budget=0.5) / len(rows),
-        "`update`": best_time(updates, budget=0.5) / len(rows),
-        "tutorial job": best_time(lambda: tutorial_job(library, data), budget=0.5),
+        "`winner`": lambda: best_time(winners) / len(rows),
+        "`update`": lambda: best_time(updates) / len(rows),
+        "tutorial job": lambda: best_time(lambda: tutorial_job(library, data)),
     }
 
 
@@ -52,7 +52,7 @@ def run() -> Iterator[Table]:
         "The tutorial job: construct, `random_weights_init`, 100 steps, "
         f"`distance_map`, and `winner` for each of {SHAPE.rows} rows.",
     )
-    ours, theirs = times(csom), times(minisom)
+    ours, theirs = timers(csom), timers(minisom)
     for case, target in TARGETS.items():
-        table.add(case, ours[case], theirs[case], target)
+        table.add(case, *in_turns(ours[case], theirs[case], rounds=9), target)
     yield table

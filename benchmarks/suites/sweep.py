@@ -16,7 +16,7 @@ import csom
 from benchmarks.maps import BULK_CALLS, OPTIONS, new_map, time_training, trained_weights
 from benchmarks.report import Table
 from benchmarks.settings import QUICK
-from benchmarks.timing import best_time
+from benchmarks.timing import best_time, in_turns
 from benchmarks.workloads import Shape, dataset
 
 SHOWN = 40
@@ -103,7 +103,10 @@ def run() -> Iterator[Table]:
     with warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(sink):
         for shape, name, variant in cases():
             options = VARIANTS.get(variant, {})
-            times = [time_one(lib, shape, name, **options) for lib in (csom, minisom)]
+            times = in_turns(
+                partial(time_one, csom, shape, name, **options),
+                partial(time_one, minisom, shape, name, **options),
+            )
             case = [name, variant, str(shape), f"{shape.rows} rows"]
             table.add(", ".join(filter(None, case)), *times, 1)
 

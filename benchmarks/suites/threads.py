@@ -4,6 +4,7 @@ import multiprocessing
 import os
 from collections.abc import Iterator
 from functools import partial
+from multiprocessing.pool import Pool
 from unittest import mock
 
 import csom
@@ -11,7 +12,7 @@ from benchmarks.core_jobs import core_times
 from benchmarks.maps import BULK_CALLS, initial_weights, new_map
 from benchmarks.report import Table
 from benchmarks.settings import scaled
-from benchmarks.timing import best_time
+from benchmarks.timing import best_time, in_turns
 from benchmarks.workloads import Shape, dataset
 
 CORES = os.cpu_count() or 1
@@ -34,23 +35,25 @@ def work(name: str, shape: Shape) -> None:
     BULK_CALLS[name](new_map(csom, shape, initial_weights(shape)), dataset(shape))
 
 
-def crowded_times(threads: int) -> list[float]:
-    """Return the seconds in which a pool of processes does each job many times."""
-    with (
-        mock.patch.dict(os.environ, OMP_NUM_THREADS=str(threads)),
-        multiprocessing.get_context("spawn").Pool(PROCESSES, prepare) as pool,
-    ):
-        tasks = [[job] * 2 * PROCESSES for job in JOBS]
-        pool.starmap(work, JOBS * PROCESSES, 1)  # lets the workers start
-        return [best_time(partial(pool.starmap, work, same, 1)) for same in tasks]
+def crowd(threads: int) -> Pool:
+    """Return a pool of processes that are ready for the jobs."""
+    with mock.patch.dict(os.environ, OMP_NUM_THREADS=str(threads)):
+        pool = multiprocessing.get_context("spawn").Pool(PROCESSES, prepare)
+    pool.starmap(work, JOBS * PROCESSES, 1)
+    return pool
+
+
+def time_in_crowd(pool: Pool, job: tuple[str, Shape]) -> float:
+    return best_time(partial(pool.starmap, work, [job] * 2 * PROCESSES, 1))
 
 
 def run() -> Iterator[Table]:
     columns = {"ours": f"{CORES} threads", "peer": "1 thread"}
     table = Table("One process", **columns)
-    many, one = (core_times(OMP_NUM_THREADS=str(n)) for n in (CORES, 1))
-    for case in many:
-        table.add(case, many[case], one[case])
+    by_count = [core_times(OMP_NUM_THREADS=str(n)) for n in (CORES, 1, CORES, 1)]
+    for case in by_count[0]:
+        times = [run[case] for run in by_count]
+        table.add(case, min(times[::2]), min(times[1::2]))
     yield table
 
     table = Table(
@@ -58,7 +61,8 @@ def run() -> Iterator[Table]:
         f"Time of {2 * PROCESSES} equal jobs, by the threads of each process.",
         **columns,
     )
-    many, one = crowded_times(CORES), crowded_times(1)
-    for (name, shape), *times in zip(JOBS, many, one, strict=True):
-        table.add(f"{name}, {shape}", *times, 0.9)
+    with crowd(CORES) as many, crowd(1) as one:
+        for job in JOBS:
+            timers = (partial(time_in_crowd, pool, job) for pool in (many, one))
+            table.add("{}, {}".format(*job), *in_turns(*timers, rounds=5), 0.9)
     yield table

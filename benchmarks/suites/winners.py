@@ -1,7 +1,7 @@
 """`winners` on a trained map, beside faiss, a NumPy product and scikit-learn."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from benchmarks.maps import new_map, trained_weights
 from benchmarks.peers import installed
 from benchmarks.peers.winners import PEERS, peak_flops
 from benchmarks.report import Table, duration
-from benchmarks.timing import measure
+from benchmarks.timing import in_turns, measure
 from benchmarks.workloads import DATA, SHAPES, Shape, dataset
 
 # By data: the target on each shape.
@@ -23,11 +23,13 @@ def contest(shape: Shape, kind: str) -> tuple[dict[str, float], dict[str, int]]:
     data, weights = dataset(shape, kind), trained_weights(shape, kind)
     units = weights.reshape(shape.units, shape.features)
     som = new_map(csom, shape, weights)
-    seconds, cells = measure(lambda: som.winners(data))
+    peers = [peer for peer in PEERS if installed(peer)]
+    (seconds, cells), *theirs = in_turns(
+        partial(measure, partial(som.winners, data)),
+        *(partial(PEERS[peer], data, units) for peer in peers),
+    )
     results = {"csom": (seconds, cells @ [shape.y, 1])}
-    for peer, search in PEERS.items():
-        if installed(peer):
-            results[peer] = search(data, units)
+    results.update(zip(peers, theirs, strict=True))
 
     distances = {
         name: np.linalg.norm(data - units[winners], axis=1)

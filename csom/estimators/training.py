@@ -26,7 +26,7 @@ _ORDERING = 0.8
 _LAST_RATE = 0.05
 #: The history watches every so-manieth row, if that leaves it a thousand.
 #: Primes, so that rows that come in a cycle are all seen.
-_WATCHING_STEPS = (11, 23, 47, 97)
+_WATCHING_STEPS = (11, 13, 17, 19, 23, 29, 37, 47, 61, 79, 97)
 #: A narrower neighbourhood holds the winner alone, too, and its square may vanish.
 _LEAST_SIGMA = 0.01
 #: In a stream, an epoch lasts for at least this many rows to a unit.

@@ -73,30 +73,33 @@ cdef inline bint is_tie(
 ) noexcept nogil:
     # The distances agree in all but the last bits, or are themselves that small.
     cdef double second = podium.second_distance
-    cdef Py_ssize_t f
-    if podium.second < 0:
+    cdef Py_ssize_t f, n_larger = 0
+    if second == INFINITY:
         return False
     if second - podium.first_distance <= 1e-13 * second:
         return True
     for f in range(n):
-        if second <= 1e-13 * fabs(sample[f]):
-            return True
-    return False
+        n_larger += second <= 1e-13 * fabs(sample[f])
+    return n_larger > 0
 
 
 cdef void report(
     Results* results, Py_ssize_t row, Podium podium, const Codebook* codebook,
     const double* sample,
 ) noexcept nogil:
+    """Write a row's results. A distance that was not needed may be infinite."""
+    cdef Metric metric = MASKED if codebook.metric == MASKED else EUCLIDEAN
+    cdef Py_ssize_t n = codebook.n_features
     results.winners[row] = podium.first
-    results.tied |= is_tie(podium, sample, codebook.n_features)
+    results.tied |= is_tie(podium, sample, n)
     if results.seconds:
         results.seconds[row] = podium.second
     if results.lengths and podium.first >= 0:
-        results.lengths[row] = distance(
-            MASKED if codebook.metric == MASKED else EUCLIDEAN, 2.0, sample,
-            codebook.units + podium.first * codebook.n_features, codebook.n_features,
-        )
+        if metric != codebook.metric or podium.first_distance == INFINITY:
+            podium.first_distance = distance(
+                metric, 2.0, sample, codebook.units + podium.first * n, n
+            )
+        results.lengths[row] = podium.first_distance
 
 
 def search(

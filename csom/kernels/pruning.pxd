@@ -26,7 +26,7 @@ cdef Balls new_balls(
 cdef Queues new_queues(const Balls* balls, const Pack* pack, list owner) except *
 cdef void score_needed(
     const Frame* frame, const Pack* pack, const Tiles* tiles, const Board* board,
-    const Balls* balls, const Queues* queues, bint wants_two,
+    const Balls* balls, const Queues* queues,
 ) noexcept nogil
 
 

@@ -142,7 +142,7 @@ cdef inline void mark_needs(bint squared, const Job* job) noexcept nogil:
     cdef const Balls* balls = job.balls
     cdef float margin = 2 * job.tiles.error, norm_error = job.frame.norm_error, reach
     cdef const float* norms = job.pack.norms
-    cdef int* limits = job.board.limits
+    cdef int* limits = job.board.last_limits
     cdef Py_ssize_t n_rows = job.pack.n_rows, n_tiles = balls.centres.count, row, t
     for row in range(n_rows):
         reach = as_score(min(limits[row], as_key(INFINITY))) + norm_error * norms[row]
@@ -159,7 +159,7 @@ cdef inline void mark_needs(bint squared, const Job* job) noexcept nogil:
 
 cdef void score_needed(
     const Frame* frame, const Pack* pack, const Tiles* tiles, const Board* board,
-    const Balls* balls, const Queues* queues, bint wants_two,
+    const Balls* balls, const Queues* queues,
 ) noexcept nogil:
     """Score each row against the groups that may hold its winner, or its runner-up."""
     cdef Job job = Job(frame, pack, tiles, board, balls, queues[0])
@@ -171,7 +171,7 @@ cdef void score_needed(
         enqueue(&job, queues.homes[row], row)
     serve_all(&job)
 
-    set_limits(pack, tiles, board, wants_two)
+    set_limits(pack, tiles, board)
     if frame.squared:
         mark_needs(True, &job)
     else:

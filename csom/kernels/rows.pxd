@@ -33,8 +33,10 @@ cdef inline void fetch_row(const Rows* rows, Py_ssize_t row) noexcept nogil:
     # Starts to bring the beginning of a row into cache.
     cdef const char* first = rows.data + min(row, rows.n_rows - 1) * rows.row_stride
     cdef Py_ssize_t line
-    for line in range(min((rows.n_features + 7) >> 3, 9)):
-        prefetch(first + 64 * line)
+    cdef Py_ssize_t count = min(rows.n_features, 64)
+    for line in range((count + 7) >> 3):
+        prefetch(first + 8 * line * rows.feature_stride)
+    prefetch(first + (count - 1) * rows.feature_stride)
 
 
 cdef inline bint is_plain(object array) noexcept:

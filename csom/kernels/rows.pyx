@@ -5,7 +5,7 @@ import numpy as np
 cimport numpy as cnp
 from libc.math cimport INFINITY
 
-from csom.kernels.simd cimport larger, smaller
+from csom.kernels.simd cimport Unaliased, larger, smaller
 
 cnp.import_array()
 
@@ -46,6 +46,18 @@ cdef void copy_row(const Rows* rows, Py_ssize_t row, double* out) noexcept nogil
         widen(<const unsigned char*> first, rows.feature_stride, rows.n_features, out)
 
 
+cdef inline void widen_range(
+    const double* cells, Py_ssize_t count, Unaliased low, Unaliased high,
+    Unaliased poison,
+) noexcept nogil:
+    # `poison` turns to NaN at a cell that is not finite.
+    cdef Py_ssize_t k
+    for k in range(count):
+        low[k] = smaller(cells[k], low[k])
+        high[k] = larger(cells[k], high[k])
+        poison[k] += 0.0 * cells[k]
+
+
 def bounds(cnp.ndarray data not None):
     """Return each column's minimum and maximum, and whether all cells are finite.
 
@@ -64,10 +76,7 @@ def bounds(cnp.ndarray data not None):
             low[f], high[f] = INFINITY, -INFINITY
         for row in range(rows.n_rows):
             sample = read_row(&rows, row, poison + n_features)
-            for f in range(n_features):
-                low[f] = smaller(sample[f], low[f])
-                high[f] = larger(sample[f], high[f])
-                poison[f] += 0.0 * sample[f]
+            widen_range(sample, n_features, low, high, poison)
         for f in range(n_features):
             finite &= poison[f] == 0.0
     return table[0], table[1], finite
@@ -84,3 +93,20 @@ def middle(const double[:] low, const double[:] high):
         centre[f] = low[f] / 2 + high[f] / 2
         spread = larger(high[f] / 2 - low[f] / 2, spread)
     return result, spread
+
+
+def extremes(array, /):
+    """Return a plain array's lowest and highest cell; NaN unless all are finite."""
+    require(is_plain(array))
+    cdef const double* cells = <const double*> cnp.PyArray_DATA(<cnp.ndarray> array)
+    cdef Py_ssize_t size = cnp.PyArray_SIZE(<cnp.ndarray> array), k, lane
+    cdef double[16] low, high, poison
+    for lane in range(16):
+        low[lane], high[lane], poison[lane] = INFINITY, -INFINITY, 0
+    for k in range(size // 16):
+        widen_range(cells + 16 * k, 16, low, high, poison)
+    widen_range(cells + (size & ~15), size & 15, low, high, poison)
+    for lane in range(1, 16):
+        low[0], high[0] = smaller(low[lane], low[0]), larger(high[lane], high[0])
+        poison[0] += poison[lane]
+    return low[0] + poison[0], high[0] + poison[0]

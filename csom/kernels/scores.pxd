@@ -35,6 +35,9 @@ cdef struct Board:
     Standing* standings
     int* bests
     int* limits  # the highest key that the winner may have
+    # The same for the runner-up, if it is wanted; otherwise, `bests` and `limits`.
+    int* next_bests
+    int* last_limits
     const unsigned char* cancelled
 
 cdef Tiles pack_points(
@@ -42,7 +45,7 @@ cdef Tiles pack_points(
     list owner,
 ) except *
 cdef Board new_board(
-    const Pack* pack, const unsigned char* cancelled, list owner
+    const Pack* pack, bint wants_two, const unsigned char* cancelled, list owner
 ) except *
 cdef void clear_board(const Pack* pack, const Board* board) noexcept nogil
 cdef void score_rows(
@@ -50,7 +53,7 @@ cdef void score_rows(
     const Tiles* tiles, Span span, const Board* board, float* table,
 ) noexcept nogil
 cdef void set_limits(
-    const Pack* pack, const Tiles* tiles, const Board* board, bint wants_two
+    const Pack* pack, const Tiles* tiles, const Board* board
 ) noexcept nogil
 
 

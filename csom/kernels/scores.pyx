@@ -74,13 +74,14 @@ cdef Tiles pack_points(
 
 
 cdef Board new_board(
-    const Pack* pack, const unsigned char* cancelled, list owner
+    const Pack* pack, bint wants_two, const unsigned char* cancelled, list owner
 ) except *:
+    cdef Py_ssize_t n = pack.capacity
+    cdef int* keys = <int*> reserve(owner, 4 * n, sizeof(int))
+    cdef int* next_keys = keys + 2 * n if wants_two else keys
     return Board(
-        <Standing*> allocate(owner, pack.capacity + 1, sizeof(Standing)),
-        <int*> reserve(owner, pack.capacity, sizeof(int)),
-        <int*> reserve(owner, pack.capacity, sizeof(int)),
-        cancelled,
+        <Standing*> allocate(owner, n + 1, sizeof(Standing)), keys, keys + n,
+        next_keys, next_keys + n, cancelled,
     )
 
 
@@ -197,30 +198,40 @@ cdef void score_rows(
         score_with(<Product*> NULL, pack, rows, count, n, tiles, span, board, table)
 
 
-cdef void set_limits(
-    const Pack* pack, const Tiles* tiles, const Board* board, bint wants_two
+cdef inline void widen(
+    const Pack* pack, const Tiles* tiles, const int* keys, int* limits
 ) noexcept nogil:
-    """Set the rows' `bests`, and their `limits` for the winner or the runner-up."""
-    cdef const Standing* standings = board.standings
     cdef const float* norms = pack.norms
     cdef const float* guards = pack.guards
-    cdef int* bests = board.bests
-    cdef int* limits = board.limits
-    cdef Py_ssize_t n_rows = pack.n_rows, row, lane
-    cdef int mask = tiles.mask, lowest, first, second
+    cdef int mask = tiles.mask
     cdef float error = tiles.error, score
+    cdef Py_ssize_t row
+    for row in range(pack.n_rows):
+        score = as_score(min(max(keys[row], 0) | mask, as_key(INFINITY)))
+        score += guards[row] + doubt(score, norms[row], error)
+        limits[row] = as_key(score) | mask
+
+
+cdef void set_limits(
+    const Pack* pack, const Tiles* tiles, const Board* board
+) noexcept nogil:
+    """Set the rows' best keys and limits from their standings."""
+    cdef const Standing* standings = board.standings
+    cdef int* bests = board.bests
+    cdef Py_ssize_t n_rows = pack.n_rows, row, lane
+    cdef int lowest, first, second
     for row in range(n_rows):
         lowest = NO_KEY
         for lane in range(TILE):
             lowest = min(lowest, standings[row].first[lane])
-        bests[row] = limits[row] = lowest
-    for row in range(n_rows if wants_two else 0):
+        bests[row] = lowest
+    widen(pack, tiles, bests, board.limits)
+    if board.next_bests == bests:
+        return
+    for row in range(n_rows):
         lowest = NO_KEY
         for lane in range(TILE):
             first, second = standings[row].first[lane], standings[row].second[lane]
             lowest = min(lowest, second if first == bests[row] else first)
-        limits[row] = lowest
-    for row in range(n_rows):
-        score = as_score(min(max(limits[row], 0) | mask, as_key(INFINITY)))
-        score += guards[row] + doubt(score, norms[row], error)
-        limits[row] = as_key(score) | mask
+        board.next_bests[row] = lowest
+    widen(pack, tiles, board.next_bests, board.last_limits)

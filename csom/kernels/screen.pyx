@@ -5,6 +5,7 @@ A row whose best two scores are within the error bound goes to the exact distanc
 
 cimport cython
 cimport numpy as cnp
+from libc.math cimport INFINITY
 
 from csom.kernels.bmu cimport (
     Codebook,
@@ -97,7 +98,7 @@ cdef Podium verify(
     cdef const Standing* standing = desk.board.standings + row
     cdef const Py_ssize_t* edges = index.balls.edges
     cdef Podium podium = empty_podium()
-    cdef int limit = desk.board.limits[row]
+    cdef int limit = desk.board.last_limits[row]
     cdef Py_ssize_t lane, t, group
     cdef Span tiles
     for lane in range(TILE):
@@ -116,46 +117,68 @@ cdef Podium verify(
     return podium
 
 
-cdef inline int only_lane(const Standing* standing, int limit) noexcept nogil:
-    # The lane of the one key within the limit; -1 if there are several. Each such
-    # key adds a mark that is too large to be a lane.
+cdef inline int sum_of_lanes(
+    const Standing* standing, int limit, int count
+) noexcept nogil:
+    # That of the keys within the limit; -1 unless there are `count` of them. Each also
+    # adds a mark that is too large to be such a sum.
     cdef int lane, total = 0
     for lane in range(TILE):
         total += (256 + lane) & -<int> (standing.first[lane] <= limit)
-        total += 256 & -<int> (standing.second[lane] <= limit)
-    return total - 256 if total >> 8 == 1 else -1
+        total += (256 + lane) & -<int> (standing.second[lane] <= limit)
+    return total & 255 if total >> 8 == count else -1
 
 
-cdef inline void report_winner(
-    const Index* index, Desk* desk, Py_ssize_t number, Py_ssize_t unit
+cdef inline Py_ssize_t unit_at(const Index* index, int key, int lane) noexcept nogil:
+    return index.order[<Py_ssize_t> (key & index.tiles.mask) * TILE + lane]
+
+
+cdef inline void report_clear(
+    const Index* index, Desk* desk, Py_ssize_t number, Py_ssize_t first,
+    Py_ssize_t second,
 ) noexcept nogil:
-    cdef Podium podium = empty_podium()
-    desk.results.winners[number] = podium.first = unit
-    if desk.results.lengths:
+    desk.results.winners[number] = first
+    if desk.results.lengths or desk.results.seconds:
         report(
-            &desk.results, number, podium, &index.codebook,
-            read_row(&desk.rows, number, desk.pack.sample),
+            &desk.results, number, Podium(first, second, INFINITY, INFINITY),
+            &index.codebook, read_row(&desk.rows, number, desk.pack.sample),
         )
+
+
+cdef inline bint is_clear(
+    const Index* index, Desk* desk, Py_ssize_t row
+) noexcept nogil:
+    # Reports the row if the filter leaves no doubt.
+    cdef const Board* board = &desk.board
+    cdef int lane = sum_of_lanes(board.standings + row, board.limits[row], 1), both
+    cdef Py_ssize_t first, second = -1
+    if lane < 0:
+        return False
+    if desk.results.seconds:
+        both = sum_of_lanes(board.standings + row, board.last_limits[row], 2)
+        if both < 0 or both == 2 * lane:  # A full lane may hide a third.
+            return False
+        second = unit_at(index, board.next_bests[row], both - lane)
+    first = unit_at(index, board.bests[row], lane)
+    report_clear(index, desk, desk.pack.numbers[row], first, second)
+    return True
 
 
 cdef void decide(const Index* index, Desk* desk) noexcept nogil:
     cdef const Pack* pack = &desk.pack
-    cdef Board board = desk.board
-    cdef Py_ssize_t row, number, lane, t
+    cdef Py_ssize_t row, number
     cdef const double* sample
     cdef Podium podium
+    cdef bint usable
     for row in range(pack.n_rows):
-        number = pack.numbers[row]
+        number, usable = pack.numbers[row], pack.norms[row] < LARGEST_NORM
         fetch_row(&desk.rows, number + pack.capacity)
-        lane = only_lane(board.standings + row, board.limits[row])
-        if lane >= 0 and pack.norms[row] < LARGEST_NORM:
-            t = board.bests[row] & index.tiles.mask
-            report_winner(index, desk, number, index.order[t * TILE + lane])
+        if usable and is_clear(index, desk, row):
             continue
-        if board.cancelled[0]:
+        if desk.board.cancelled[0]:
             return
         sample = read_row(&desk.rows, number, pack.sample)
-        if pack.norms[row] < LARGEST_NORM:
+        if usable:
             podium = verify(index, desk, row, sample)
         else:
             podium = nearest_two(&index.codebook, sample)
@@ -166,15 +189,11 @@ cdef void search_pack(const Index* index, Desk* desk) noexcept nogil:
     # Reports the rows that the pack has the numbers of, and empties it.
     cdef const Frame* frame = &index.frame
     cdef Pack* pack = &desk.pack
-    cdef bint wants_two = desk.results.seconds != NULL
     cdef int row
     load_pack(frame, &desk.rows, pack)
     clear_board(pack, &desk.board)
     if index.prunes:
-        score_needed(
-            frame, pack, &index.tiles, &desk.board, &index.balls, &desk.queues,
-            wants_two,
-        )
+        score_needed(frame, pack, &index.tiles, &desk.board, &index.balls, &desk.queues)
     else:
         for row in range(<int> pack.n_rows):
             desk.all_rows[row] = row
@@ -183,7 +202,7 @@ cdef void search_pack(const Index* index, Desk* desk) noexcept nogil:
             Span(0, index.tiles.count), &desk.board, NULL,
         )
     if not desk.board.cancelled[0]:
-        set_limits(pack, &index.tiles, &desk.board, wants_two)
+        set_limits(pack, &index.tiles, &desk.board)
         decide(index, desk)
     pack.n_rows = 0
 
@@ -213,7 +232,7 @@ cdef void search_rows(const Index* index, Desk* desk, Span span) noexcept nogil:
             if winners[row] < 0:
                 add_to_pack(index, desk, row)
             else:
-                report_winner(index, desk, row, winners[row])
+                report_clear(index, desk, row, winners[row], -1)
         start += LANES
     for row in range(start, span.stop):
         add_to_pack(index, desk, row)
@@ -269,7 +288,7 @@ cdef class Screen:
         desk.results = as_results(desk.rows.n_rows, winners, seconds, lengths)
         cdef Py_ssize_t most = pack_capacity(index, desk.rows.n_rows)
         desk.pack = new_pack(&index.frame, most, owner)
-        desk.board = new_board(&desk.pack, deal.cancelled, owner)
+        desk.board = new_board(&desk.pack, seconds is not None, deal.cancelled, owner)
         if index.prunes:
             desk.queues = new_queues(&index.balls, &desk.pack, owner)
         else:

@@ -1,3 +1,3 @@
 def pull(
-    weights: object, sample: object, influence: object, rate: float, /
+    weights: object, sample: object, influence: object, step_rate: object, /
 ) -> bool: ...

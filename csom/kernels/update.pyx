@@ -32,14 +32,17 @@ cdef bint stays_finite(
     return n_safe == n_units * n_features
 
 
-def pull(weights, sample, influence, double rate, /):
-    """Move (x, y, features) `weights` toward `sample` by `influence * rate`.
+def pull(weights, sample, influence, step_rate, /):
+    """Move (x, y, features) `weights` toward `sample` by `influence * step_rate`.
 
     Returns False, with nothing changed, unless all are C-ordered float64 arrays
-    of matching shapes and the result is finite.
+    of matching shapes, the rate is a float, and the result is finite.
     """
     if not (is_plain(weights) and is_plain(sample) and is_plain(influence)):
         return False
+    if not isinstance(step_rate, float):
+        return False
+    cdef double rate = step_rate
     cdef cnp.ndarray w = <cnp.ndarray> weights, x = <cnp.ndarray> sample
     cdef cnp.ndarray h = <cnp.ndarray> influence
     if not (

@@ -36,6 +36,7 @@ from csom.validation import (
     check_map_size,
     check_memory,
     check_real,
+    is_finite,
     rows_at_once,
     warn,
 )
@@ -226,7 +227,7 @@ class MiniSom(SaveableMap):
         weights = state.weights_of(self, finite=False)
         rows = check_data(data, weights.shape[2])
         generator = self._random_generator
-        is_safe = rows.size <= 2**15 and np.isfinite(rows).all()
+        is_safe = rows.size <= 2**15 and is_finite(rows)
         with (
             ordering.rewinding(None if is_safe else generator),
             state.writing(self, weights) as live,
@@ -373,7 +374,7 @@ class MiniSom(SaveableMap):
         rate = self._learning_rate_decay_function(self._learning_rate, t, max_iteration)
         sigma = self._sigma_decay_function(self._sigma, t, max_iteration)
         influence = self.neighborhood(win, sigma)
-        if not (isinstance(rate, float) and pull(self._weights, x, influence, rate)):
+        if not pull(self._weights, x, influence, rate):
             single.update(self, x, influence, rate)
 
     # One sample
@@ -381,35 +382,25 @@ class MiniSom(SaveableMap):
     @compiled_as()
     def winner(self, x: ArrayLike) -> Cell:
         """Return the coordinates (i, j) of the unit nearest to the sample `x`."""
-        distances = self._activation(x)
+        distances = self._activate(x)
+        if distances is not self._activation_map and not compiled(self._activate):
+            distances = self._activation_map
         return lowest_cell(distances) or _lowest_cell(distances)
 
     def activate(self, x: ArrayLike) -> Floats:
         """Return the (x, y) distances from the sample `x` to the units."""
-        return self._activation(x)
+        distances = self._activate(x)
+        return distances if compiled(self._activate) else self._activation_map
 
     @compiled_as()
-    def _activate(self, x: ArrayLike) -> None:
-        self._activation(x, overridable=False)
-
-    def _activation(self, x: ArrayLike, overridable: bool = True) -> Floats:
-        # `compiled` is spelled out, since calling it would add a fifth to the time.
-        som: Any = self
-        try:
-            own = som._activate.__func__ is _ACTIVATE
-            metric = _METRICS[som._activation_distance.__func__]
-        except (AttributeError, KeyError):
-            own = compiled(self._activate)
-            metric = compiled(self._activation_distance, Metric)
-        if overridable and not own:
-            self._activate(x)
-            return self._activation_map
+    def _activate(self, x: ArrayLike) -> Floats:
+        # Other threads may overwrite the attribute, so the result is returned too.
+        metric = _METRICS.get(getattr(self._activation_distance, "__func__", None))
         if (
             metric is None
             or (distances := activation(x, self._weights, metric)) is None
         ):
             distances = single.activate(self, x, metric)
-        # Other threads may overwrite the attribute, so the result is not read back.
         self._activation_map = distances
         return distances
 
@@ -551,7 +542,8 @@ class MiniSom(SaveableMap):
 
     @compiled_as(schedules.asymptotic_decay)
     def _asymptotic_decay(self, dynamic_parameter: Any, t: Any, max_iter: Any) -> Any:
-        return schedules.asymptotic_decay(dynamic_parameter, t, max_iter)
+        # Spelled out, since `update` calls this twice and a call is 3% of its time.
+        return dynamic_parameter / (1 + t / (max_iter / 2))
 
     @compiled_as(schedules.inverse_decay_to_zero)
     def _inverse_decay_to_zero(self, learning_rate: Any, t: Any, max_iter: Any) -> Any:
@@ -570,7 +562,6 @@ class MiniSom(SaveableMap):
         return schedules.linear_decay_to_one(sigma, t, max_iter)
 
 
-_ACTIVATE = MiniSom._activate
 _METRICS = {method: kind for method, kind in COMPILED.items() if type(kind) is Metric}
 # Looking a member up in its enum takes a twentieth of an `update`.
 _GAUSSIAN = Shape.GAUSSIAN

@@ -27,7 +27,7 @@ from csom.neighborhoods import Influences, Neighborhood, smooth
 from csom.progress import Progress
 from csom.som import batch
 from csom.som.guard import divergence_error, guarded
-from csom.validation import Floats, check_cells, check_data
+from csom.validation import Floats, check_cells, check_data, is_finite
 
 if TYPE_CHECKING:
     from csom.minisom.model import MiniSom
@@ -62,7 +62,7 @@ def train(som: MiniSom, data: Any, n_epochs: int, verbose: bool) -> None:
 
     def run(by_row: bool) -> None:
         for epoch in range(n_epochs):
-            if not np.isfinite(live).all():
+            if not is_finite(live):
                 raise divergence_error()
             (rate,), (sigma,) = decayed(som, np.array([epoch]), n_epochs)
             watches = can_follow and epoch > 0 and not by_row

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from csom.kernels.neighborhood import Shape
+from csom.kernels.rows import extremes
 from csom.minisom import state
 from csom.minisom.hooks import compiled
 from csom.minisom.ordering import Order, rewinding
@@ -32,9 +33,6 @@ from csom.validation import (
 
 if TYPE_CHECKING:
     from csom.minisom.model import MiniSom
-
-# A run this short costs less than laying the weights out in tiles.
-_FEW_STEPS = 4
 
 
 def check_fixed_points(
@@ -119,7 +117,7 @@ def train_steps(
         run = _Run(som, used, make_order(), steps_per_tick, n_steps, pins)
         progress = Progress(n_steps, verbose)
         # The last step goes through `winner`, to leave its `_activation_map`.
-        n_compiled = n_steps - 1 if is_compiled and n_steps > _FEW_STEPS else 0
+        n_compiled = n_steps - 1 if is_compiled and _is_long(n_steps, live) else 0
         if n_compiled:
             assert isinstance(neighborhood, Neighborhood)
             assert metric is not None and data_range is not None
@@ -134,6 +132,11 @@ def train_steps(
         report_error(som, data)
 
 
+def _is_long(n_steps: int, weights: Floats) -> bool:
+    """Return whether a run repays laying the weights out in tiles."""
+    return n_steps > (4 if weights.size > 5000 else 16)
+
+
 def _is_safe(som: MiniSom, neighborhood: Any, weights: Floats, data_range: Any) -> bool:
     """Return whether compiled training is sure to stay finite."""
     return (
@@ -142,7 +145,11 @@ def _is_safe(som: MiniSom, neighborhood: Any, weights: Floats, data_range: Any) 
         and 1e-100 < som._sigma < 1e100
         and compiled(som._learning_rate_decay_function, FunctionType) is not None
         and compiled(som._sigma_decay_function, FunctionType) is not None
-        and max(np.abs(data_range).max(), np.abs(weights).max()) < 1e100
+        and all(
+            -1e100 < bound < 1e100
+            for array in (*data_range, weights)
+            for bound in extremes(array)
+        )
     )
 
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from csom.kernels.rows import extremes
 from csom.validation import Data, Floats, warn
 
 _CAUSE = (
@@ -29,10 +30,10 @@ def guarded(units: Floats, data: Data) -> Iterator[Floats]:
     backup = units.copy()
     try:
         yield backup
-        low, high = _extremes(units)
+        low, high = extremes(units)
         if not -np.inf < low <= high < np.inf:
             raise divergence_error()
-        floor, ceiling = _extremes(backup)
+        floor, ceiling = extremes(backup)
         # The data is scanned only if the old weights do not explain the new.
         if _far_outside(low, high, floor, ceiling) and _far_outside(
             low,
@@ -45,11 +46,6 @@ def guarded(units: Floats, data: Data) -> Iterator[Floats]:
     except Exception:
         units[...] = backup
         raise
-
-
-def _extremes(array: Data) -> tuple[float, float]:
-    # Unlike `min` and `max`, these have next to no overhead on a small map.
-    return array.item(array.argmin()), array.item(array.argmax())
 
 
 def _far_outside(low: float, high: float, floor: float, ceiling: float) -> bool:

@@ -1,12 +1,13 @@
 """Starting weights."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from csom import parallel
-from csom.validation import Data, Floats, as_plain, reject_row, rows_at_once
+from csom.validation import Data, Floats, as_plain, is_finite, reject_row, rows_at_once
 
 
 class Moments(NamedTuple):
@@ -39,10 +40,10 @@ def moments(data: Data) -> Moments:
 
 def principal_axes(covariance: Floats) -> tuple[Floats, Floats]:
     """Return the two largest variances, and their directions as rows."""
-    if not np.isfinite(covariance).all():
+    if not is_finite(covariance):
         raise ValueError("the covariance of the data overflows; rescale the data")
     variances, directions = np.linalg.eigh(covariance)
-    largest = np.argsort(variances)[::-1][:2]
+    largest = variances.argsort()[::-1][:2]
     return variances[largest], directions.T[largest]
 
 
@@ -71,9 +72,13 @@ def leading_axes(times: Callable[[Floats], Floats], n_features: int) -> Floats:
 
 def plane(shape: tuple[int, ...], centre: Floats, axes: Floats) -> Floats:
     """Return (x, y, features) weights that span ``centre ± axes[0] ± axes[1]``."""
-    along_x = np.linspace(-1, 1, shape[0])[:, np.newaxis, np.newaxis] * axes[0]
-    along_y = np.linspace(-1, 1, shape[1])[:, np.newaxis] * axes[1]
-    return centre + along_x + along_y
+    along_x = _offsets(shape[0])[:, np.newaxis] * axes[0]
+    return centre + along_x + _offsets(shape[1]) * axes[1]
+
+
+@lru_cache(maxsize=8)
+def _offsets(side: int) -> Floats:
+    return np.linspace(-1, 1, side)[:, np.newaxis]
 
 
 def sampled_rows(
@@ -82,8 +87,7 @@ def sampled_rows(
     """Return rows drawn with replacement, which must be finite."""
     numbers = generator.randint(len(data), size=n_units)
     rows = as_plain(data[numbers])
-    finite = np.isfinite(rows)
-    if not finite.all():
-        bad = int(numbers[~finite.all(axis=1)].min())
+    if not is_finite(rows):
+        bad = int(numbers[~np.isfinite(rows).all(axis=1)].min())
         reject_row(data[bad], bad)
     return rows
