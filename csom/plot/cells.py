@@ -146,6 +146,7 @@ def shade(
     cells = blank(ax, grid)
     cmap = colormaps.get_cmap(cmap).with_extremes(bad=EMPTY)
     cells.set(array=np.ma.masked_invalid(values.ravel()), cmap=cmap, norm=norm)
+    cells.autoscale_None()  # or a colour bar would be drawn again for each limit
     return cells
 
 
