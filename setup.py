@@ -124,14 +124,10 @@ class BuildKernels(build_ext):
     def build_extension(self, extension):
         extension.extra_compile_args = FLAGS[self.family][extension.simd]
         if self.family == "msvc":
-            builtins = {"CSOM_PREFETCH": "__noop", "CSOM_LOWEST_BIT": "_tzcnt_u32"}
+            extension.define_macros.append(("CSOM_PREFETCH", "__noop"))
         else:
-            builtins = {
-                "CSOM_PREFETCH": "__builtin_prefetch",
-                "CSOM_LOWEST_BIT": "__builtin_ctz",
-            }
+            extension.define_macros.append(("CSOM_PREFETCH", "__builtin_prefetch"))
             extension.libraries = ["m"]
-        extension.define_macros += builtins.items()
         # Object files are named after their source, so each variant needs a copy.
         copy = Path(self.build_temp, f"{extension.name}.c")
         copy.parent.mkdir(parents=True, exist_ok=True)

@@ -56,7 +56,7 @@ cdef double block_error(const Map* som, double overshoot) noexcept nogil:
     """Bound that for NEXT_BLOCK. A helper that sat the sweep out can only raise it."""
     cdef Py_ssize_t thread, lane
     cdef float top = 0
-    for thread in range(som.n_shares):
+    for thread in range(som.crew.size):
         for lane in range(TILE):
             top = larger(som.desks[thread].forecast.tops[lane], top)
     return error_bound(&som.desks[0].forecast, top, overshoot) + TWINS * TWINS

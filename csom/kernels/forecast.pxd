@@ -7,7 +7,7 @@ cdef struct Forecast:
     double scale
     double* shifts  # -centre * scale, which is exact for a power of two
     double centre_norm
-    float* samples  # [feature][step], times -2
+    float* samples  # [step][feature], times -2
     float* sample_norms  # [step], squared
     float* between  # [step][later step], squared distances
     float* tops  # [lane], the largest squared norms of the units projected

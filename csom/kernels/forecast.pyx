@@ -53,16 +53,16 @@ cdef void open_block(
     """Take in the block's samples."""
     cdef Py_ssize_t n = forecast.n_features, step, f
     cdef double scale = forecast.scale
+    cdef const double* centre = forecast.centre
     cdef const double* x
+    cdef float* out
     forecast.n_steps = n_steps
     for f in range(TILE):
         forecast.tops[f] = 0
     for step in range(n_steps):
-        x = samples[step]
+        x, out = samples[step], forecast.samples + step * n
         for f in range(n):
-            forecast.samples[f * MAX_PENDING + step] = <float> (
-                (forecast.centre[f] - x[f]) * (2 * scale)
-            )
+            out[f] = <float> ((centre[f] - x[f]) * (2 * scale))
         forecast.sample_norms[step] = <float> (
             squared_distance(x, forecast.centre, n) * scale * scale
         )
@@ -81,8 +81,8 @@ cdef void measure_between(Forecast* forecast, const double** samples) noexcept n
 
 cdef inline void add_run(
     bint is_first, const float* units, const float* norms, const float* samples,
-    const float* sample_norms, Py_ssize_t length, UnaliasedFloats scores,
-    Py_ssize_t stride,
+    const float* sample_norms, Py_ssize_t length, Py_ssize_t n_features,
+    UnaliasedFloats scores, Py_ssize_t stride,
 ) noexcept nogil:
     # The terms of a run of features, for a tile and a bundle of samples.
     cdef float[BUNDLE][TILE] sums
@@ -94,7 +94,7 @@ cdef inline void add_run(
         for k in range(BUNDLE):
             for lane in range(TILE):
                 sums[k][lane] = muladd(
-                    samples[f * MAX_PENDING + k], units[f * TILE + lane], sums[k][lane]
+                    samples[k * n_features + f], units[f * TILE + lane], sums[k][lane]
                 )
     for k in range(BUNDLE):
         for lane in range(TILE):
@@ -109,7 +109,7 @@ cdef inline void project_run(
 ) noexcept nogil:
     cdef float[RUN * TILE] units
     cdef float[TILE] run_norms
-    cdef Py_ssize_t length = min(RUN, forecast.n_features - start), f, k, lane
+    cdef Py_ssize_t n = forecast.n_features, length = min(RUN, n - start), f, k, lane
     cdef double shift, scale = forecast.scale
     cdef float w
     for lane in range(TILE):
@@ -124,9 +124,8 @@ cdef inline void project_run(
         norms[lane] += run_norms[lane]
     for k in range(MAX_PENDING // BUNDLE):
         add_run(
-            is_first, units, run_norms,
-            forecast.samples + start * MAX_PENDING + k * BUNDLE,
-            forecast.sample_norms + k * BUNDLE, length, scores + k * BUNDLE * stride,
+            is_first, units, run_norms, forecast.samples + k * BUNDLE * n + start,
+            forecast.sample_norms + k * BUNDLE, length, n, scores + k * BUNDLE * stride,
             stride,
         )
 

@@ -36,10 +36,10 @@ from csom.kernels.sweeps cimport (
     NOTHING,
     Desk,
     Map,
-    Outlook,
     Step,
+    help_out,
     new_map,
-    sweep,
+    run_sweep,
     work_out,
 )
 from csom.kernels.tiles cimport MAX_PENDING
@@ -48,7 +48,6 @@ cnp.import_array()
 
 cdef struct State:
     Map som
-    crew.Crew crew
     Contest contest
     double* snapshot  # of the tiles
     bint stirred, keeps_tails, may_merge, has_merged, in_hull
@@ -61,17 +60,6 @@ cdef struct Plan:
     const double* sigmas
     const Py_ssize_t* pinned
     double overshoot
-
-
-cdef inline void run_sweep(
-    State* state, Outlook outlook, const Py_ssize_t* upcoming, Py_ssize_t count
-) noexcept nogil:
-    cdef Map* som = &state.som
-    if som.outlook == CATCH_UP:
-        crew.recall(&state.crew)
-    som.outlook, som.upcoming, som.n_upcoming = outlook, upcoming, count
-    crew.lead(&state.crew)
-    som.n_pending, som.merges, state.contest.n_verified = 0, False, 0
 
 
 cdef inline double choose_cutoff(
@@ -125,7 +113,7 @@ cdef bint forecast_block(
     cdef Map* som = &state.som
     cdef Desk* desk = som.desks[0]
     cdef Py_ssize_t k
-    run_sweep(state, NEXT_BLOCK, plan.order + start, count)
+    run_sweep(som, NEXT_BLOCK, plan.order + start, count)
     cdef double error = block_error(som, plan.overshoot)
     for k in range(count):
         fetch_step(som, plan, start + k + MAX_PENDING)
@@ -133,7 +121,7 @@ cdef bint forecast_block(
             return False
         if som.n_pending == HEAD_START:
             som.outlook = CATCH_UP
-            crew.offer(&state.crew)
+            crew.offer(&som.crew)
         follow_step(
             &desk.forecast, k, desk.gains + k * som.stride,
             desk.strengths + k * som.n_tiles, desk.spans[k], som.scores, som.stride,
@@ -151,12 +139,12 @@ cdef bint step_through_block(
     cdef double error = single_error(som)
     cdef Py_ssize_t k
     if merges or som.merges or som.n_pending > 1:
-        run_sweep(state, NOTHING, NULL, 0)
+        run_sweep(som, NOTHING, NULL, 0)
     if merges:
         memcpy(state.snapshot, som.tiles, n_bytes)
     for k in range(count):
         fetch_step(som, plan, start + k + 4)
-        run_sweep(state, NEXT_SAMPLE, plan.order + start + k, 1)
+        run_sweep(som, NEXT_SAMPLE, plan.order + start + k, 1)
         if not take_step(state, plan, start + k, error):
             return False
         steps[k] = som.steps[0]
@@ -174,11 +162,13 @@ cdef bint take_steps(State* state, const Plan* plan) noexcept nogil:
     cdef bint forecasting = plan.overshoot < INFINITY and som.metric == EUCLIDEAN
     cdef bint merges, finite
     cdef Py_ssize_t start = 0, count
+    state.contest.n_verified = 0
     while start < plan.n_steps:
         count, merges = min(MAX_PENDING, plan.n_steps - start), should_merge(state)
         # Outliers and ties can leave so many candidates that single steps, with
         # their far tighter bound, are quicker.
         forecasting &= state.contest.n_verified <= som.n_units // 2 + 2 * MAX_PENDING
+        state.contest.n_verified = 0
         if forecasting:
             finite = forecast_block(state, plan, start, count)
         else:
@@ -210,7 +200,6 @@ cdef class Trainer:
         cdef State* state = &self.state
         self.owner = []
         state.som = new_map(tiles, spec, metric, centre, scale, n_threads, self.owner)
-        state.crew = crew.form_crew(n_threads, sweep, &state.som, self.owner)
         state.contest = new_contest(&state.som, self.owner)
         state.in_hull = True
         if merges and metric == EUCLIDEAN and spec[2] == GAUSSIAN:
@@ -222,15 +211,16 @@ cdef class Trainer:
         """Whether merging alone can have taken a weight outside its column's range."""
         return self.state.has_merged and self.state.in_hull
 
-    def assist(self, Py_ssize_t share):
-        """Work on share number `share` of each sweep, until `dismiss`."""
-        require(0 < share < self.state.crew.size)
+    def assist(self, Py_ssize_t thread):
+        """Help with each sweep as thread number `thread`, until `dismiss`."""
+        cdef Map* som = &self.state.som
+        require(0 < thread < som.crew.size)
         with nogil:
-            crew.assist(&self.state.crew, share)
+            crew.assist(&som.crew, thread, help_out, som)
 
     def dismiss(self):
         """Make every call to `assist` return."""
-        crew.announce(&self.state.crew, crew.DISMISSED)
+        crew.announce(&self.state.som.crew, crew.DISMISSED)
 
     def run(
         self, cnp.ndarray data, const Py_ssize_t[::1] order, const double[::1] rates,
@@ -247,7 +237,7 @@ cdef class Trainer:
         cdef State* state = &self.state
         cdef Py_ssize_t n_steps = order.shape[0], t
         cdef bint finite
-        state.crew.alone = alone
+        state.som.crew.alone = alone
         state.som.rows = as_rows(data, state.som.n_features)
         require(rates.shape[0] == sigmas.shape[0] == n_steps > 0)
         cdef Plan plan = Plan(
@@ -261,5 +251,5 @@ cdef class Trainer:
                 require(0 <= order[t] < state.som.rows.n_rows)
                 require(plan.pinned == NULL or plan.pinned[t] < state.som.n_units)
             finite = take_steps(state, &plan)
-            run_sweep(state, NOTHING, NULL, 0)
+            run_sweep(&state.som, NOTHING, NULL, 0)
         return finite

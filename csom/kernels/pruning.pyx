@@ -24,7 +24,7 @@ from csom.kernels.scores cimport (
     set_limits,
 )
 from csom.kernels.scratch cimport allocate, reserve
-from csom.kernels.simd cimport at_least_one, lowest_bit, muladd, round_up
+from csom.kernels.simd cimport at_least_one, muladd, round_up
 
 cnp.import_array()
 
@@ -33,6 +33,12 @@ cdef enum:
     QUEUE = 48  # whole bundles on every build
 
 cdef uint32_t[TILE] BITS = [1 << lane for lane in range(TILE)]
+# Each shift of this de Bruijn sequence begins with five bits of its own.
+cdef enum:
+    SEQUENCE = 0x077CB531
+cdef unsigned char[32] SHIFTS = sorted(
+    range(32), key=lambda shift: (SEQUENCE << shift) % 2**32
+)
 
 # The arguments of `score_needed`.
 cdef struct Job:
@@ -155,6 +161,10 @@ cdef inline void mark_needs(bint squared, const Job* job) noexcept nogil:
                 job.queues.centre_scores + (row * n_tiles + t) * TILE,
                 balls.radii + t * TILE,
             )
+
+
+cdef inline int lowest_bit(uint32_t bits) noexcept nogil:
+    return SHIFTS[<uint32_t> ((bits & -bits) * SEQUENCE) >> 27]
 
 
 cdef void score_needed(

@@ -10,7 +10,6 @@ cdef extern from *:
     ctypedef float* UnaliasedFloats "float* __restrict"
 
     void prefetch "CSOM_PREFETCH"(const void* address) nogil
-    int lowest_bit "CSOM_LOWEST_BIT"(unsigned int bits) nogil
 
 cdef enum:
     TILE = 16  # the units that lie side by side, for vectors to run across

@@ -1,3 +1,4 @@
+from csom.kernels.crew cimport Crew
 from csom.kernels.distance cimport Metric
 from csom.kernels.forecast cimport Forecast
 from csom.kernels.neighborhood cimport Lattice, Span
@@ -27,7 +28,7 @@ cdef struct Desk:
     double* gains
     double* strengths  # [step][tile]
     Span spans[MAX_PENDING]  # the tiles for which each step's gains are valid
-    Py_ssize_t n_worked_out  # ahead of the next sweep
+    Py_ssize_t caught_up  # the last sweep for which it had a head start
     const double* upcoming[MAX_PENDING]
     Forecast forecast
     Advance single
@@ -35,7 +36,8 @@ cdef struct Desk:
 cdef struct Map:
     Py_ssize_t n_units, n_features, n_tiles
     Py_ssize_t stride  # between one step's gains or scores and the next's
-    Py_ssize_t n_shares, band  # a share is every n_shares-th band of tiles
+    Crew crew
+    Py_ssize_t band  # the tiles in a piece of a sweep
     Metric metric
     double scale
     double* tiles
@@ -44,7 +46,7 @@ cdef struct Map:
     Rows rows
 
     # The steps that are decided but not yet applied, and the rows that come next.
-    Py_ssize_t n_pending, n_upcoming
+    Py_ssize_t n_sweeps, n_pending, n_upcoming
     Step steps[MAX_PENDING]
     bint merges  # whether they may be applied as one
     const Py_ssize_t* upcoming
@@ -58,4 +60,7 @@ cdef void work_out(const Map* som, Desk* desk, Py_ssize_t k) noexcept nogil
 cdef void list_pending(
     const Map* som, const Desk* desk, Py_ssize_t tile, Pending* pending
 ) noexcept nogil
-cdef void sweep(void* context, Py_ssize_t share, Py_ssize_t thread) noexcept nogil
+cdef void run_sweep(
+    Map* som, Outlook outlook, const Py_ssize_t* upcoming, Py_ssize_t count
+) noexcept nogil
+cdef void help_out(void* context, Py_ssize_t thread) noexcept nogil

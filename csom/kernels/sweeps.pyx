@@ -6,6 +6,7 @@ A sweep applies the pending steps, and scores every unit against what comes next
 cimport numpy as cnp
 from libc.math cimport sqrt
 
+from csom.kernels cimport crew
 from csom.kernels.distance cimport (
     CHEBYSHEV,
     COSINE,
@@ -40,9 +41,9 @@ cdef Map new_map(
     require(n_threads > 0 and metric != MINKOWSKI)
     owner += [tiles, centre]
     som.tiles, som.metric, som.scale = &tiles[0, 0, 0], metric, scale
-    som.n_shares, som.n_pending, som.merges = n_threads, 0, False
-    som.outlook = NOTHING
-    som.band = max(1, som.n_tiles // (8 * n_threads)) if n_threads > 1 else som.n_tiles
+    som.n_sweeps, som.n_pending, som.merges, som.outlook = 1, 0, False, NOTHING
+    som.crew = crew.form_crew(n_threads, owner)
+    som.band = max(1, som.n_tiles // (16 * n_threads))
     # An odd number of tiles keeps the steps out of each other's cache sets.
     som.stride = (round_up(som.n_units + OVERRUN, TILE) // TILE | 1) * TILE
     som.scores = <float*> allocate(owner, depth * som.stride, sizeof(float))
@@ -124,42 +125,76 @@ cdef inline void fetch_scores(const Map* som, Py_ssize_t tile) noexcept nogil:
         prefetch(som.scores + k * som.stride + tile * TILE)
 
 
-cdef void sweep(void* context, Py_ssize_t share, Py_ssize_t thread) noexcept nogil:
-    """Do one share of a sweep. Before NEXT_SAMPLE, at most one step may be pending."""
-    cdef const Map* som = <const Map*> context
-    cdef Desk* desk = som.desks[thread]
-    cdef Py_ssize_t n = som.n_features, start = share * som.band, stop, k, t
+cdef void sweep_tiles(const Map* som, Desk* desk, Span tiles) noexcept nogil:
+    cdef Py_ssize_t n = som.n_features, t
     cdef Pending pending
     cdef double* tile
-    if thread:
-        stop = HEAD_START if som.outlook == CATCH_UP else som.n_pending
-        for k in range(desk.n_worked_out, stop):
-            work_out(som, desk, k)
-        if som.outlook == CATCH_UP:
-            desk.n_worked_out = stop
-            return
-    som.desks[share].n_worked_out = 0
-    if share == thread:  # Otherwise the leader has taken it over, and is up to date.
-        look_ahead(som, desk)
-        if thread == 0 and som.outlook == NEXT_BLOCK:
-            measure_between(&desk.forecast, desk.upcoming)
-
-    while start < som.n_tiles:
-        stop = min(start + som.band, som.n_tiles)
-        if som.outlook == NEXT_SAMPLE:
-            advance(&desk.single, Span(start, stop))
+    if som.outlook == NEXT_SAMPLE:
+        advance(&desk.single, tiles)
+        return
+    for t in range(tiles.start, tiles.stop):
+        tile = som.tiles + t * n * TILE
+        if som.outlook == NEXT_BLOCK:
+            fetch_scores(som, t)
+        list_pending(som, desk, t, &pending)
+        if som.merges:
+            merge_into_tile(tile, n, &pending)
         else:
-            for t in range(start, stop):
-                tile = som.tiles + t * n * TILE
-                if som.outlook == NEXT_BLOCK:
-                    fetch_scores(som, t)
-                list_pending(som, desk, t, &pending)
-                if som.merges:
-                    merge_into_tile(tile, n, &pending)
-                else:
-                    pull_tile(tile, n, &pending)
-                if som.outlook == NEXT_BLOCK:
-                    project_tile(
-                        &desk.forecast, tile, som.scores + t * TILE, som.stride
-                    )
-        start += som.n_shares * som.band
+            pull_tile(tile, n, &pending)
+        if som.outlook == NEXT_BLOCK:
+            project_tile(&desk.forecast, tile, som.scores + t * TILE, som.stride)
+
+
+cdef void sweep_shares(
+    const Map* som, Py_ssize_t thread, Py_ssize_t n_shares
+) noexcept nogil:
+    # The thread's own share, and then what is left of the following ones.
+    cdef Py_ssize_t k, piece, start
+    for k in range(n_shares):
+        while True:
+            piece = crew.claim(&som.crew, (thread + k) % som.crew.size, k == 0)
+            if piece < 0:
+                break
+            start = piece * som.band
+            sweep_tiles(
+                som, som.desks[thread], Span(start, min(start + som.band, som.n_tiles))
+            )
+
+
+cdef void help_out(void* context, Py_ssize_t thread) noexcept nogil:
+    """Do a helper's part of whatever is on offer."""
+    cdef const Map* som = <const Map*> context
+    cdef Desk* desk = som.desks[thread]
+    cdef Py_ssize_t k, stop = HEAD_START if som.outlook == CATCH_UP else som.n_pending
+    for k in range(HEAD_START if desk.caught_up == som.n_sweeps else 0, stop):
+        work_out(som, desk, k)
+    if som.outlook == CATCH_UP:
+        desk.caught_up = som.n_sweeps
+    else:
+        look_ahead(som, desk)
+        # A single step is over too soon to look at another thread's share.
+        sweep_shares(som, thread, 1 if som.outlook == NEXT_SAMPLE else som.crew.size)
+
+
+cdef void run_sweep(
+    Map* som, Outlook outlook, const Py_ssize_t* upcoming, Py_ssize_t count
+) noexcept nogil:
+    """Lead a sweep. Before NEXT_SAMPLE, at most one step may be pending."""
+    cdef Desk* desk = som.desks[0]
+    cdef bint shared = som.crew.size > 1 and not som.crew.alone
+    if som.outlook == CATCH_UP:
+        crew.recall(&som.crew)
+    som.outlook, som.upcoming, som.n_upcoming = outlook, upcoming, count
+    if shared:
+        crew.share_out(&som.crew, (som.n_tiles + som.band - 1) // som.band)
+        crew.offer(&som.crew)
+    look_ahead(som, desk)
+    if outlook == NEXT_BLOCK:
+        measure_between(&desk.forecast, desk.upcoming)
+    if shared:
+        sweep_shares(som, 0, som.crew.size)
+        crew.recall(&som.crew)
+    else:
+        sweep_tiles(som, desk, Span(0, som.n_tiles))
+    som.n_pending, som.merges = 0, False
+    som.n_sweeps += 1
