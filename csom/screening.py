@@ -13,7 +13,7 @@ from csom.kernels.distance import Metric
 from csom.kernels.groups import TILE_WIDTH
 from csom.kernels.rows import bounds, middle
 from csom.kernels.screen import NARROW, Screen
-from csom.validation import Data, Floats, Indices, as_plain
+from csom.validation import Data, Floats, Indices, as_plain, evenly_spaced
 
 _MAX_FEATURES = 100_000
 _MAX_UNITS = 2**23
@@ -88,7 +88,7 @@ def _group(
     nearest: Callable[[Floats, Floats], Indices],
 ) -> tuple[Indices, Indices, Floats, Floats]:
     rough = groups.sketch(points, _SKETCH) if points.shape[1] > _SKETCH else points
-    homes = nearest(groups.seeds(_spaced(rough, 6 * n_groups), n_groups), rough)
+    homes = nearest(groups.seeds(evenly_spaced(rough, 6 * n_groups), n_groups), rough)
     # A masked distance is at most the Euclidean one.
     radial = Metric.EUCLIDEAN if metric in (Metric.COSINE, Metric.MASKED) else metric
     return groups.arrange(points, homes, n_groups, radial)
@@ -96,14 +96,8 @@ def _group(
 
 def _probes(data: Data, metric: Metric) -> tuple[Floats, Metric]:
     """Return a few rows, and the metric between them and the groups' centres."""
-    rows = as_plain(_spaced(data, _N_PROBES))
+    rows = as_plain(evenly_spaced(data, _N_PROBES))
     if metric != Metric.COSINE:
         return rows, metric
     with np.errstate(all="ignore"):
         return rows / _norms(rows)[:, np.newaxis], Metric.EUCLIDEAN
-
-
-def _spaced(rows: Data, count: int) -> Data:
-    if len(rows) <= count:
-        return rows
-    return rows[np.arange(0, len(rows) * count, len(rows)) // count]

@@ -243,6 +243,13 @@ def rows_at_once(data: Data) -> int:
     return max(1, _CELLS_AT_ONCE // data.shape[1])
 
 
+def evenly_spaced(rows: Data, count: int) -> Data:
+    """Return `count` rows from all over a matrix, or all if it has no more."""
+    if len(rows) <= count:
+        return rows
+    return rows[np.arange(0, len(rows) * count, len(rows)) // count]
+
+
 def check_cells(data: Data, missing: bool = False) -> tuple[Floats, Floats]:
     """Check that every cell is finite, and return each column's range.
 

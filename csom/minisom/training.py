@@ -123,7 +123,14 @@ def train_steps(
             assert metric is not None and data_range is not None
             units = state.flat(live)
             train_online(
-                units, neighborhood, metric, run.plan, n_compiled, data_range, progress
+                units,
+                neighborhood,
+                metric,
+                run.plan,
+                n_compiled,
+                data_range,
+                progress,
+                used,
             )
         run.call_methods(n_compiled, live.shape[1], progress)
         if som._weights is not live and not np.isfinite(som._weights).all():

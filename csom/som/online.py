@@ -2,8 +2,11 @@
 
 import math
 import time
+from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
+
+import numpy as np
 
 from csom import parallel
 from csom.kernels import tiles as tile_kernel
@@ -13,7 +16,7 @@ from csom.kernels.rows import middle
 from csom.neighborhoods import Neighborhood
 from csom.screening import scale_for
 from csom.som.guard import divergence_error
-from csom.validation import Data, Floats, Indices
+from csom.validation import Data, Floats, Indices, evenly_spaced
 
 _BLOCK = 16
 _MAX_STEPS_AT_ONCE = 2**13
@@ -22,6 +25,8 @@ _WORTH_A_SHARE = 4_000
 # A step above this cost always repays it; below, stretches of this cost are timed.
 _SURELY_WORTH_SHARING = 40_000
 _TRIAL = 1_000_000
+# Merged steps were seen to change a later winner from about 25 units a row.
+_MOST_UNITS_A_ROW = 6
 
 
 class Steps(NamedTuple):
@@ -67,6 +72,14 @@ class _Pace:
         self._last = seconds_per_step
 
 
+def _repeats(rows: Data, n_units: int) -> bool:
+    """Return whether some row is common enough to have several units to itself."""
+    sample = evenly_spaced(rows, n_units + 64)
+    with np.errstate(over="ignore"):
+        counts = Counter(map(bytes, sample.astype(np.float32, order="C")))
+    return max(counts.values()) * n_units > _MOST_UNITS_A_ROW * len(sample)
+
+
 def train_online(
     units: Floats,
     neighborhood: Neighborhood,
@@ -75,12 +88,16 @@ def train_online(
     n_steps: int,
     data_range: tuple[Floats, Floats],
     progress: Callable[[int], object],
+    rows: Data | None = None,
 ) -> None:
     """Train `units` in place, one sample at a time.
 
     ``plan(start, stop)`` is asked for consecutive stretches of the `n_steps`
     steps, and `progress` is told how many are done. `data_range` is the result
     of `csom.validation.check_cells`. Call this within `guarded`.
+
+    Pass the `rows` if winners must be those of single steps even where units
+    converge on repeated rows, and the weights' last bits pick them.
     """
     tiles = tile_kernel.pack(units)
     n_tiles, n_features, width = tiles.shape
@@ -103,7 +120,7 @@ def train_online(
         centre,
         scale_for(spread),
         n_threads,
-        forecasts,
+        forecasts and (rows is None or not _repeats(rows, len(units))),
     )
     pace = _Pace(step_cost, n_threads > 1 and step_cost < _SURELY_WORTH_SHARING)
     stop = 0

@@ -129,6 +129,15 @@ def test_online_training_where_units_converge_on_a_few_rows():
     twins.train("train_random", COLOURS, 4000)
 
 
+@pytest.mark.parametrize("n_rows", [3, 50])
+def test_online_training_of_a_wide_map_on_binary_rows(n_rows):
+    # Merged steps would move the columns on which rows agree by their last bit.
+    rows = (np.random.default_rng(0).random((n_rows, 40)) < 0.4) * 1.0
+    twins = Twins(16, 16, 40, 4)
+    twins.init("random_weights_init", rows)
+    twins.train("train_random", rows, 3000)
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_batch_training_where_units_converge_on_a_few_rows(seed):
     twins = Twins(12, 12, 3, random_seed=seed)
