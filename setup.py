@@ -36,21 +36,24 @@ GNU_FLAGS += ["-Wno-unused"]  # of generated code
 GNU_FLAGS += [] if CHECKED else ["-O3", "-g0"]
 AVX2 = ["-mavx2", "-mfma"]
 AVX512 = ["-mavx512f", "-mavx512vl", "-mavx512dq", "-mavx512bw"]
-CLANG = {
+GNU = {
     "baseline": GNU_FLAGS,
     "avx2": [*GNU_FLAGS, *AVX2],
     "avx512": [*GNU_FLAGS, *AVX2, *AVX512, "-mprefer-vector-width=512"],
 }
-# Left alone, GCC unrolls the loops over vector lanes before it vectorises, and then
-# vectorises the wrong loop, which is several times slower.
+# Left alone, compilers unroll the loops over vector lanes before they vectorise, and
+# then vectorise the wrong loop, which is several times slower.
 PEEL_LIMITS = {"baseline": 6, "avx2": 8, "avx512": 8}
-# It would also clear the vector accumulators through memset, and so through memory.
-# And it would fuse two rounds of the loop around them, which spills them too.
+# GCC would also keep the vector accumulators in memory, to clear them by memset or to
+# fuse two rounds of the loop around them.
 KEEP_LOOPS = ["-fno-tree-loop-distribute-patterns", "-fno-loop-unroll-and-jam"]
 FLAGS = {
-    "clang": CLANG,
+    "clang": {
+        simd: [*flags, "-mllvm", "-unroll-full-max-count=8"]
+        for simd, flags in GNU.items()
+    },
     "gcc": {
-        simd: [*CLANG[simd], *KEEP_LOOPS, f"--param=max-completely-peel-times={limit}"]
+        simd: [*GNU[simd], *KEEP_LOOPS, f"--param=max-completely-peel-times={limit}"]
         for simd, limit in PEEL_LIMITS.items()
     },
     "msvc": {

@@ -94,27 +94,32 @@ cdef void clear_board(const Pack* pack, const Board* board) noexcept nogil:
 
 cdef inline void add_chain(
     Term* kind, const float** rows, const float* tile, Py_ssize_t start,
-    Py_ssize_t n_features, bint is_first, float* totals,
+    Py_ssize_t n_features, const float* earlier, Py_ssize_t step, float* totals,
 ) noexcept nogil:
-    # A bundle's terms for a run of features, merged with the tile's own if `is_first`.
+    # A bundle's terms for a run of features, merged with `earlier[row * step]`.
     cdef float[BUNDLE][TILE] sums
     cdef const float* cells = tile + (start + 1) * TILE
+    cdef float[TILE] w
+    cdef float x, observed = 1
     cdef Py_ssize_t f, k, lane
     for k in range(BUNDLE):
         for lane in range(TILE):
             sums[k][lane] = 0
     for f in range(at_least_one(min(CHAIN, n_features - start))):
+        for lane in range(TILE):
+            w[lane] = cells[f * TILE + lane]
         for k in range(BUNDLE):
+            x = rows[k][start + f]
+            if Term is ObservedSquare:
+                observed = rows[k][n_features + start + f]
             for lane in range(TILE):
-                sums[k][lane] = add_term(
-                    kind, sums[k][lane], rows[k][start + f], cells[f * TILE + lane],
-                    rows[k][n_features + start + f] if Term is ObservedSquare else 1,
-                )
+                sums[k][lane] = add_term(kind, sums[k][lane], x, w[lane], observed)
     for k in range(BUNDLE):
         for lane in range(TILE):
-            totals[k * TILE + lane] = merge(
-                kind, tile[lane] if is_first else totals[k * TILE + lane], sums[k][lane]
-            )
+            sums[k][lane] = merge(kind, earlier[k * step + lane], sums[k][lane])
+    for k in range(BUNDLE):
+        for lane in range(TILE):
+            totals[k * TILE + lane] = sums[k][lane]
 
 
 cdef inline void enter(
@@ -144,9 +149,9 @@ cdef void score_bundle(
         cells[k] = pack.cells + rows[k] * pack.stride
     for t in range(span.start, span.stop):
         tile, start = tiles.cells + t * (n_features + 1) * TILE, CHAIN
-        add_chain(kind, cells, tile, 0, n_features, True, totals)
+        add_chain(kind, cells, tile, 0, n_features, tile, 0, totals)
         while start < n_features:
-            add_chain(kind, cells, tile, start, n_features, False, totals)
+            add_chain(kind, cells, tile, start, n_features, totals, TILE, totals)
             start += CHAIN
         if table:
             for k in range(BUNDLE):

@@ -128,24 +128,24 @@ cdef inline void take_share(
 
 
 cdef inline void mix_features(
-    Py_ssize_t count, Unaliased weights, Py_ssize_t first_feature,
+    Py_ssize_t gap, Unaliased weights, Py_ssize_t first_feature,
     const Pending* pending, const double* kept, const double* shares,
 ) noexcept nogil:
-    # One or two features of a tile, whose sums stay in registers.
+    # Two features of a tile, 1 or 0 apart, whose sums stay in registers.
     cdef double[2][TILE] sums
     cdef Py_ssize_t k, f, lane
     cdef const double* x
-    for f in range(count):
+    for f in range(2):
         for lane in range(TILE):
-            sums[f][lane] = kept[lane] * weights[f * TILE + lane]
+            sums[f][lane] = kept[lane] * weights[f * gap * TILE + lane]
     for k in range(at_least_one(pending.count)):
         x = pending.samples[k] + first_feature
-        for f in range(count):
+        for f in range(2):
             for lane in range(TILE):
-                sums[f][lane] += shares[k * TILE + lane] * x[f]
-    for f in range(count):
+                sums[f][lane] += shares[k * TILE + lane] * x[f * gap]
+    for f in range(2):
         for lane in range(TILE):
-            weights[f * TILE + lane] = sums[f][lane]
+            weights[f * gap * TILE + lane] = sums[f][lane]
 
 
 cdef void merge_into_tile(
@@ -166,10 +166,10 @@ cdef void merge_into_tile(
     for k in reversed(range(pending.count)):
         take_share(pending.gains[k], kept, shares + k * TILE)
     for f in range(0, n_features - 1, 2):
-        mix_features(2, tile + f * TILE, f, pending, kept, shares)
+        mix_features(1, tile + f * TILE, f, pending, kept, shares)
     if n_features % 2:
         f = n_features - 1
-        mix_features(1, tile + f * TILE, f, pending, kept, shares)
+        mix_features(0, tile + f * TILE, f, pending, kept, shares)
 
 
 cdef inline void advance_tile(
