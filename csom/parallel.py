@@ -93,9 +93,8 @@ def helpers(
     def wait() -> None:
         while len(finished) < n_started:
             with suppress(Empty):
-                ended.get(
-                    timeout=0.05
-                )  # On Windows, a wait without end ignores Ctrl-C.
+                # On Windows, a wait without end ignores Ctrl-C.
+                ended.get(timeout=0.05)
 
     try:
         for task in tasks:

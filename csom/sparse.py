@@ -8,6 +8,7 @@ import numpy as np
 
 from csom import parallel, search
 from csom.kernels import sparse as kernel
+from csom.kernels import sparse_search
 from csom.search import Distance, Matches
 from csom.validation import Floats, Indices, rows_at_once
 
@@ -58,7 +59,7 @@ class Search:
     """
 
     def __init__(self, units: Floats) -> None:
-        self._units, self._tiles = units, kernel.Tiles(units)
+        self._units, self._tiles = units, sparse_search.Tiles(units)
         parallel.run_all(self._tiles.pack, range(self._tiles.count), units.size)
 
     def __call__(
@@ -70,7 +71,9 @@ class Search:
         def work(part: slice) -> None:
             edges = matrix.indptr[part.start : part.stop + 1]
             outputs: Any = (None if out is None else out[part] for out in found[2:])
-            kernel.search(matrix.data, matrix.indices, edges, self._tiles, *outputs)
+            sparse_search.search(
+                matrix.data, matrix.indices, edges, self._tiles, *outputs
+            )
 
         cost = 0.15 * (n_units + 16) * (matrix.nnz + 20 * n_rows)
         longest = min(parallel.RESPONSIVE, cost * _SCORES_AT_ONCE / (n_rows * n_units))

@@ -1,5 +1,5 @@
-# The search for one sample at a time, among prototypes that move. The packs of
-# `csom.kernels.screen` need many samples; here vectors run across prototypes.
+# The search for one sample at a time, among prototypes that move. The filters of
+# `csom.kernels.screen` need many samples, and units that stay put.
 
 from libc.stdint cimport int32_t
 

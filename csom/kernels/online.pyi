@@ -4,6 +4,8 @@ from csom.kernels.distance import Metric
 from csom.kernels.neighborhood import _Spec
 from csom.validation import Data, Floats, Indices
 
+BLOCK: int
+
 @final
 class Trainer:
     def __new__(

@@ -46,11 +46,15 @@ from csom.kernels.tiles cimport MAX_PENDING
 
 cnp.import_array()
 
+#: The steps in a block.
+BLOCK = MAX_PENDING
+
 cdef struct State:
     Map som
     Contest contest
     double* snapshot  # of the tiles
-    bint stirred, keeps_tails, may_merge, has_merged, in_hull
+    bint stirred, keeps_tails, may_merge, has_merged  # see `choose_cutoff`
+    bint in_hull  # whether every rate so far was in [0, 1]
 
 # The arguments of `Trainer.run`.
 cdef struct Plan:
@@ -232,7 +236,7 @@ cdef class Trainer:
         `pinned` is None, or gives each step's winner, with -1 where it is free.
         A finite `overshoot` asks for forecasts, and promises that no gain lies
         farther than that outside [0, 1]. `alone` leaves the helpers out. Blocks
-        count from `first_step`, which should be a multiple of their length.
+        count from `first_step`, which should be a multiple of `BLOCK`.
         """
         cdef State* state = &self.state
         cdef Py_ssize_t n_steps = order.shape[0], t

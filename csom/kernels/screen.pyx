@@ -55,7 +55,7 @@ from csom.kernels.simd cimport TILE
 
 cnp.import_array()
 
-#: Up to this many features, a search that does not prune is quicker, unless MASKED.
+#: Up to this many features, a search that does not prune uses `narrow`, unless MASKED.
 NARROW = MAX_FEATURES
 
 cdef struct Index:

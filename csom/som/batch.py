@@ -3,6 +3,7 @@
 The totals of separate parts of the data can simply be added.
 """
 
+import math
 from collections.abc import Iterable
 from functools import partial
 
@@ -37,7 +38,8 @@ def sum_by_winner(
             add = partial(_add_rows, found, weights, totals, slice(None))
             parallel.run_all(add, parallel.shares(n_units, cost), cost)
         else:
-            runs = parallel.slices(n_rows, -(-n_rows >> most.bit_length() - 1))
+            n_runs = 2 ** (most.bit_length() - 1)  # which divides among threads
+            runs = parallel.slices(n_rows, math.ceil(n_rows / n_runs))
             totals += _sum_runs(found, weights, totals.shape, runs, cost)
     return totals
 

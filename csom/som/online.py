@@ -11,18 +11,17 @@ import numpy as np
 from csom import parallel
 from csom.kernels import tiles as tile_kernel
 from csom.kernels.distance import Metric
-from csom.kernels.online import Trainer
+from csom.kernels.online import BLOCK, Trainer
 from csom.kernels.rows import middle
 from csom.neighborhoods import Neighborhood
 from csom.screening import scale_for
 from csom.som.guard import divergence_error
 from csom.validation import Data, Floats, Indices, evenly_spaced
 
-_BLOCK = 16
 _MAX_STEPS_AT_ONCE = 2**13
 # In nanoseconds: the least work that repays one handover between threads.
 _WORTH_A_SHARE = 4_000
-# A step above this cost always repays it; below, stretches of this cost are timed.
+# A step above this cost always repays it; below, trials of the next cost are timed.
 _SURELY_WORTH_SHARING = 40_000
 _TRIAL = 1_000_000
 # Merged steps were seen to change a later winner from about 25 units a row.
@@ -57,10 +56,10 @@ class _Pace:
     def stretch(self) -> int:
         """Return how many steps to take next: whole blocks."""
         # The first stretch warms up, and has the dearest steps.
-        is_long = self._n_stretches % 3 == 0 < self._n_stretches
+        is_long = self._n_stretches > 0 and self._n_stretches % 3 == 0
         cost = _TRIAL if self._in_doubt and not is_long else parallel.RESPONSIVE
-        n_blocks = max(1, int(cost / (_BLOCK * self._step_cost)))
-        return min(_BLOCK * n_blocks, _MAX_STEPS_AT_ONCE)
+        n_blocks = max(1, int(cost / (BLOCK * self._step_cost)))
+        return min(BLOCK * n_blocks, _MAX_STEPS_AT_ONCE)
 
     def record(self, seconds_per_step: float) -> None:
         phase = self._n_stretches % 3
