@@ -32,14 +32,14 @@ class Shape(NamedTuple):
         return scaled(max(20, 15_000_000 // (self.units * self.features + 10_000)))
 
 
-SHAPES = [
+SHAPES = (
     Shape(10, 10, 4, 1.5, scaled(50_000), scaled(50_000)),
     Shape(20, 20, 16, 3, scaled(50_000), scaled(20_000)),
     Shape(20, 20, 64, 3, scaled(50_000), scaled(20_000)),
     Shape(50, 50, 32, 5, scaled(20_000), scaled(10_000)),
     Shape(30, 30, 784, 4, scaled(5_000), scaled(5_000)),
     Shape(100, 100, 128, 10, scaled(10_000), scaled(5_000)),
-][: 2 if QUICK else None]
+)[: 2 if QUICK else None]
 
 
 def mixture(rows: int, features: int) -> np.ndarray:

@@ -1,5 +1,7 @@
 """Nearest-unit searches. Each returns its time in seconds and flat unit indices."""
 
+from functools import cache
+
 import numpy as np
 
 from benchmarks.timing import best_time, measure
@@ -45,6 +47,7 @@ def sklearn(data: np.ndarray, units: np.ndarray) -> Result:
 PEERS = {"faiss": faiss, "numpy": numpy, "sklearn": sklearn}
 
 
+@cache
 def peak_flops() -> float:
     """Return the operations a second of a large float32 matrix product."""
     side = 2048

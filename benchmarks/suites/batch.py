@@ -10,7 +10,7 @@ from benchmarks.maps import initial_weights, new_map, quantization_error, time_t
 from benchmarks.peers import installed
 from benchmarks.peers.batch import PEERS
 from benchmarks.report import Table
-from benchmarks.workloads import SHAPES, dataset
+from benchmarks.workloads import SHAPES, Shape, dataset
 
 EPOCHS = 20
 
@@ -35,7 +35,7 @@ def against_minisom() -> Table:
 
 
 @cache
-def against_peer(peer: str, kind: str) -> Table:
+def against_peer(peer: str, kind: str, shapes: tuple[Shape, ...] = SHAPES) -> Table:
     """The slower peers get a smaller job, which csom then gets too."""
     fastest = peer == "fastersom"
     epochs, share = (EPOCHS, 1) if fastest else (3, 10)
@@ -47,7 +47,7 @@ def against_peer(peer: str, kind: str) -> Table:
         "quantization errors.",
         peer,
     )
-    for shape in SHAPES:
+    for shape in shapes:
         if not installed(peer):
             table.add(shape, None, None, each)
             continue

@@ -23,13 +23,15 @@ def csom_step(shape: Shape, kind: str) -> float:
 
 
 @cache
-def against_minisom(kind: str, method: str) -> Table:
+def against_minisom(
+    kind: str, method: str, shapes: tuple[Shape, ...] = SHAPES
+) -> Table:
     table = Table(
         f"`{method}`, {kind} data, against minisom",
         "Time a step, from the same start. minisom runs fewer steps.",
     )
     each, mean = MINISOM_TARGETS[kind]
-    for shape in SHAPES:
+    for shape in shapes:
         times = in_turns(
             partial(time_per_step, csom, shape, shape.steps, kind, method),
             partial(time_per_step, minisom, shape, shape.minisom_steps, kind, method),

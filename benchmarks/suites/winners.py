@@ -42,29 +42,30 @@ def contest(shape: Shape, kind: str) -> tuple[dict[str, float], dict[str, int]]:
     )
 
 
-def run() -> Iterator[Table]:
+def against_peers(kind: str, shapes: tuple[Shape, ...] = SHAPES) -> Table:
     peak = peak_flops()
-    for kind in DATA:
-        table = Table(
-            f"`winners`, {kind} data",
-            "The peer is the faster of faiss and the NumPy product, both in float32; "
-            "csom and scikit-learn have float64. A row is wrong if another library "
-            "found a nearer unit. The last column is the speed that csom's time "
-            "implies for a full search, against a float32 matrix product's "
-            f"{peak / 1e9:.0f} GFLOP/s; pruning can take it past 100%.",
-            "Best peer",
-        )
-        for shape in SHAPES:
-            times, wrong = contest(shape, kind)
-            best = min(
-                (times[p] for p in ["faiss", "numpy"] if p in times), default=None
-            )
-            extra = {"Rows": f"{shape.rows:,}"}
-            for peer in PEERS:
-                extra[peer] = duration(times[peer]) if peer in times else "skipped"
-            extra[f"Wrong: {' / '.join(wrong)}"] = " / ".join(map(str, wrong.values()))
-            flops = 2 * shape.rows * shape.units * shape.features / times["csom"]
-            extra["Of peak"] = f"{flops / peak:.0%}"
-            table.add(shape, times["csom"], best, TARGETS[kind], extra)
-        table.add_mean()
-        yield table
+    table = Table(
+        f"`winners`, {kind} data",
+        "The peer is the faster of faiss and the NumPy product, both in float32; "
+        "csom and scikit-learn have float64. A row is wrong if another library "
+        "found a nearer unit. The last column is the speed that csom's time "
+        "implies for a full search, against a float32 matrix product's "
+        f"{peak / 1e9:.0f} GFLOP/s; pruning can take it past 100%.",
+        "Best peer",
+    )
+    for shape in shapes:
+        times, wrong = contest(shape, kind)
+        best = min((times[p] for p in ["faiss", "numpy"] if p in times), default=None)
+        extra = {"Rows": f"{shape.rows:,}"}
+        for peer in PEERS:
+            extra[peer] = duration(times[peer]) if peer in times else "skipped"
+        extra[f"Wrong: {' / '.join(wrong)}"] = " / ".join(map(str, wrong.values()))
+        flops = 2 * shape.rows * shape.units * shape.features / times["csom"]
+        extra["Of peak"] = f"{flops / peak:.0%}"
+        table.add(shape, times["csom"], best, TARGETS[kind], extra)
+    table.add_mean()
+    return table
+
+
+def run() -> Iterator[Table]:
+    yield from map(against_peers, DATA)
