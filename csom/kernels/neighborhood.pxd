@@ -24,6 +24,7 @@ cdef struct Lattice:
     Shape shape
     bint hexagonal, toroidal
     double row_height
+    bint trims  # whether `spread` leaves out the columns beyond reach
     # Scratch. On a hexagonal map every other y is shifted by half a unit, so x
     # has one profile for the winner's own rows and one for the shifted rows.
     Profile own_x, shifted_x, y

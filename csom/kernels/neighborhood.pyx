@@ -26,7 +26,7 @@ cdef Lattice as_lattice(tuple spec, list owner) except *:
         lattice.nx, lattice.ny, shape,
         lattice.hexagonal, lattice.toroidal, lattice.row_height,
     ) = spec
-    lattice.shape = <Shape> shape
+    lattice.shape, lattice.trims = <Shape> shape, True
     require(lattice.nx > 0 and lattice.ny > 0)
     cdef Py_ssize_t n = round_up(max(lattice.nx, lattice.ny), OVERRUN)
     cdef double* block = <double*> allocate(owner, 11 * n + OVERRUN, sizeof(double))
@@ -97,7 +97,8 @@ cdef void cast_bells(Lattice* lattice, double sigma, double reach) noexcept nogi
     cdef Py_ssize_t k, n = lattice.nx
     cdef double value
     lattice.sigma, lattice.reach = sigma, reach
-    for k in range(n if lattice.hexagonal else max(n, lattice.ny)):
+    lattice.bell[0] = 1 + 0 / (2 * sigma * sigma)  # NaN where the formula gives that
+    for k in range(1, n if lattice.hexagonal else max(n, lattice.ny)):
         value = axis_factor(GAUSSIAN, 0, 0, <double> k * k, sigma, reach)
         lattice.bell[k] = lattice.bell[-k] = value
     for k in range(n if lattice.hexagonal else 0):
@@ -170,6 +171,15 @@ cdef inline bint is_beyond_reach(const Lattice* lattice, Py_ssize_t i) noexcept 
     return lattice.own_x.factor[i] == 0 and lattice.shifted_x.factor[i] == 0
 
 
+cdef inline Span within_reach(const Lattice* lattice) noexcept nogil:
+    cdef Span columns = Span(0, lattice.nx)
+    while columns.start < columns.stop and is_beyond_reach(lattice, columns.start):
+        columns.start += 1
+    while columns.start < columns.stop and is_beyond_reach(lattice, columns.stop - 1):
+        columns.stop -= 1
+    return columns
+
+
 cdef Span spread(
     Lattice* lattice, Py_ssize_t i, Py_ssize_t j, double sigma, double rate,
     double cutoff, double* gains,
@@ -191,10 +201,8 @@ cdef Span spread(
     fill_profiles(lattice, i, j, sigma, reach)
 
     cdef Span columns = Span(0, lattice.nx)
-    while columns.start < columns.stop and is_beyond_reach(lattice, columns.start):
-        columns.start += 1
-    while columns.start < columns.stop and is_beyond_reach(lattice, columns.stop - 1):
-        columns.stop -= 1
+    if lattice.trims:
+        columns = within_reach(lattice)
 
     # Constant arguments, so that each call compiles to its own vector loop.
     if shape == MEXICAN_HAT:

@@ -20,7 +20,7 @@ from csom.kernels.forecast cimport (
     open_block,
     project_tile,
 )
-from csom.kernels.neighborhood cimport OVERRUN, as_lattice, spread
+from csom.kernels.neighborhood cimport GAUSSIAN, OVERRUN, as_lattice, spread
 from csom.kernels.rows cimport read_row, require
 from csom.kernels.scratch cimport allocate
 from csom.kernels.simd cimport TILE, prefetch, round_up
@@ -34,7 +34,7 @@ cdef Map new_map(
     double scale, Py_ssize_t n_threads, list owner,
 ) except *:
     cdef Map som
-    cdef Py_ssize_t n = tiles.shape[1], depth = MAX_PENDING, thread
+    cdef Py_ssize_t n = tiles.shape[1], depth = MAX_PENDING, thread, k
     som.n_units, som.n_features, som.n_tiles = spec[0] * spec[1], n, tiles.shape[0]
     require(0 < som.n_tiles * TILE == round_up(som.n_units, TILE) <= 1 << 30)
     require(tiles.shape[2] == TILE and centre.shape[0] == n > 0)
@@ -56,6 +56,11 @@ cdef Map new_map(
         desk.scratch = <double*> allocate(owner, 2 * depth * n, sizeof(double))
         desk.gains = <double*> allocate(owner, depth * som.stride, sizeof(double))
         desk.strengths = <double*> allocate(owner, depth * som.n_tiles, sizeof(double))
+        # On a tiny map, finding the few tiles that a gaussian leaves alone costs more
+        # than moving them by 0.
+        desk.lattice.trims = spec[2] != GAUSSIAN or som.n_tiles * (n + 2) > 80
+        for k in range(0 if desk.lattice.trims else depth * som.n_tiles):
+            desk.strengths[k] = 1
         desk.forecast = new_forecast(&centre[0], scale, n, owner)
         desk.single = Advance(
             som.tiles, n, metric, NULL, desk.gains, desk.strengths, Span(0, 0), NULL,
@@ -68,10 +73,11 @@ cdef void work_out(const Map* som, Desk* desk, Py_ssize_t k) noexcept nogil:
     """Put the sample and the gains of pending step `k` on a desk."""
     cdef const Step* step = &som.steps[k]
     cdef double* gains = desk.gains + k * som.stride
-    cdef Py_ssize_t ny = desk.lattice.ny, u
+    cdef unsigned int winner = step.winner, ny = desk.lattice.ny  # quicker to divide
+    cdef Py_ssize_t u
     cdef Span units = spread(
-        &desk.lattice, step.winner // ny, step.winner % ny, step.sigma, step.rate,
-        step.cutoff, gains,
+        &desk.lattice, winner // ny, winner % ny, step.sigma, step.rate, step.cutoff,
+        gains,
     )
     cdef Span tiles = Span(units.start // TILE, round_up(units.stop, TILE) // TILE)
     for u in range(tiles.start * TILE, units.start):
@@ -79,7 +85,8 @@ cdef void work_out(const Map* som, Desk* desk, Py_ssize_t k) noexcept nogil:
     for u in range(units.stop, tiles.stop * TILE):
         gains[u] = 0
     desk.spans[k] = tiles
-    add_up_gains(gains, tiles, desk.strengths + k * som.n_tiles)
+    if desk.lattice.trims:
+        add_up_gains(gains, tiles, desk.strengths + k * som.n_tiles)
     desk.samples[k] = read_row(&som.rows, step.row, desk.scratch + k * som.n_features)
 
 
