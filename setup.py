@@ -126,10 +126,7 @@ class BuildKernels(build_ext):
 
     def build_extension(self, extension):
         extension.extra_compile_args = FLAGS[self.family][extension.simd]
-        if self.family == "msvc":
-            extension.define_macros.append(("CSOM_PREFETCH", "__noop"))
-        else:
-            extension.define_macros.append(("CSOM_PREFETCH", "__builtin_prefetch"))
+        if self.family != "msvc":
             extension.libraries = ["m"]
         # Object files are named after their source, so each variant needs a copy.
         copy = Path(self.build_temp, f"{extension.name}.c")

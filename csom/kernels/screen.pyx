@@ -38,7 +38,7 @@ from csom.kernels.pruning cimport (
     score_needed,
     was_visited,
 )
-from csom.kernels.rows cimport Rows, as_rows, fetch_row, read_row, require
+from csom.kernels.rows cimport Rows, as_rows, read_row, require
 from csom.kernels.scores cimport (
     BUNDLE,
     Board,
@@ -172,7 +172,6 @@ cdef void decide(const Index* index, Desk* desk) noexcept nogil:
     cdef bint usable
     for row in range(pack.n_rows):
         number, usable = pack.numbers[row], pack.norms[row] < LARGEST_NORM
-        fetch_row(&desk.rows, number + pack.capacity)
         if usable and is_clear(index, desk, row):
             continue
         if desk.board.cancelled[0]:

@@ -9,7 +9,16 @@ cdef extern from *:
     ctypedef double* Unaliased "double* __restrict"
     ctypedef float* UnaliasedFloats "float* __restrict"
 
-    void prefetch "CSOM_PREFETCH"(const void* address) nogil
+# Without the empty asm, GCC deletes every call of a function that only prefetches.
+cdef extern from *:
+    """
+    #ifdef _MSC_VER
+    #define csom_prefetch __noop
+    #else
+    #define csom_prefetch(p) ({ __builtin_prefetch(p); __asm__ __volatile__(""); })
+    #endif
+    """
+    void prefetch "csom_prefetch"(const void* address) nogil
 
 cdef enum:
     TILE = 16  # the units that lie side by side, for vectors to run across

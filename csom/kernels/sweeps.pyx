@@ -141,7 +141,7 @@ cdef void sweep_tiles(const Map* som, Desk* desk, Span tiles) noexcept nogil:
         return
     for t in range(tiles.start, tiles.stop):
         tile = som.tiles + t * n * TILE
-        if som.outlook == NEXT_BLOCK:
+        if som.outlook == NEXT_BLOCK and desk != som.desks[0]:
             fetch_scores(som, t)
         list_pending(som, desk, t, &pending)
         if som.merges:
