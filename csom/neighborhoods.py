@@ -10,7 +10,7 @@ import numpy as np
 from csom import parallel
 from csom.grid import Grid
 from csom.kernels import neighborhood as kernel
-from csom.kernels.batch import MIX_WIDTH, mix
+from csom.kernels.mixing import MIX_WIDTH, mix
 from csom.kernels.neighborhood import Shape
 from csom.validation import Floats, Indices
 
@@ -63,8 +63,8 @@ def smooth(totals: Floats, influences: Influences, sigma: float) -> Floats:
         if grid.nx**2 + grid.ny**2 <= 16 * grid.n_units:
             return _smooth_by_axis(totals, influences, sigma)
 
-    sources = _widened(totals)[np.newaxis]
-    smoothed = np.zeros_like(sources)
+    sources = totals[np.newaxis]
+    smoothed = np.zeros(sources.shape)
     occupied = np.flatnonzero(totals.any(axis=1))
     for part in parallel.slices(len(occupied), winners_at_once(len(totals))):
         table = influences(occupied[part], sigma).T.copy()
@@ -74,18 +74,18 @@ def smooth(totals: Floats, influences: Influences, sigma: float) -> Floats:
             parallel.shares(len(table), cost),
             cost,
         )
-    return np.ascontiguousarray(smoothed[0, :, : totals.shape[1]])
+    return smoothed[0]
 
 
 def _mix_units(table: Floats, sources: Floats, targets: Floats, units: slice) -> None:
-    mix(table[units], sources, targets[:, units])
+    mix(table[units], sources, targets[:, units], True)
 
 
 def _smooth_by_axis(totals: Floats, neighborhood: Neighborhood, sigma: float) -> Floats:
     nx, ny = neighborhood.grid[:2]
     own_x, shifted_x, along_y = kernel.axis_tables(neighborhood.spec, sigma)
     # For each set of winners' rows: the rows that they reach, by which table.
-    if shifted_x is None:
+    if shifted_x is None or ny == 1:
         plan = [(slice(None), [(slice(None), own_x)])]
     else:
         left, right = slice((ny - 1) % 2, None, 2), slice(ny % 2, None, 2)
@@ -93,27 +93,19 @@ def _smooth_by_axis(totals: Floats, neighborhood: Neighborhood, sigma: float) ->
             (left, [(left, own_x), (right, shifted_x)]),
             (right, [(right, own_x), (left, shifted_x.T.copy())]),
         ]
+    cube = totals.reshape(nx, ny, -1)
 
     def smooth_columns(columns: slice) -> None:
-        sources = _widened(totals[:, columns]).reshape(nx, ny, -1)
-        smoothed = np.zeros_like(sources)
-        for winners, passes in plan:
-            halfway = np.zeros_like(sources)
-            mix(np.ascontiguousarray(along_y[:, winners]), sources[:, winners], halfway)
+        block = cube[:, :, columns]
+        halves = np.empty((len(plan), ny, nx, block.shape[2]))
+        for (winners, _), halfway in zip(plan, halves, strict=True):
+            table = np.ascontiguousarray(along_y[:, winners])
+            mix(table, block[:, winners], halfway.swapaxes(0, 1), False)
+        for k, (_, passes) in enumerate(plan):
             for rows, table in passes:
-                mix(table, halfway.swapaxes(0, 1)[rows], smoothed.swapaxes(0, 1)[rows])
-        width = columns.stop - columns.start
-        totals[:, columns] = smoothed.reshape(nx * ny, -1)[:, :width]
+                mix(table, halves[k, rows], block.swapaxes(0, 1)[rows], k > 0)
 
     # A few columns at a time stay in cache through both passes.
     parts = parallel.slices(totals.shape[1], MIX_WIDTH * (2**11 // len(totals) + 1))
     parallel.run_all(smooth_columns, parts, _MIX_COST * totals.size * (nx + ny))
-    return totals
-
-
-def _widened(columns: Floats) -> Floats:
-    """Return a copy, filled up with zeros to a width that `mix` takes."""
-    n_rows, width = columns.shape
-    wide = np.zeros((n_rows, width + -width % MIX_WIDTH))
-    wide[:, :width] = columns
-    return wide
+    return cube.reshape(totals.shape)

@@ -1,8 +1,6 @@
 from csom.kernels.neighborhood import _Spec
 from csom.validation import Data, Floats, Indices
 
-MIX_WIDTH: int
-
 def blend(
     units: Floats, totals: Floats, rate: float, floor: float, out: Floats
 ) -> None: ...
@@ -23,4 +21,3 @@ def spread_rows(
     totals: Floats,
     chosen: Data,
 ) -> None: ...
-def mix(table: Floats, sources: Floats, targets: Floats) -> None: ...

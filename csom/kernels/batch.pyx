@@ -1,4 +1,4 @@
-"""A batch epoch: sum the rows per winner, smooth the sums, and move the units.
+"""A batch epoch: sum the rows per winner and, after `mixing`, move the units.
 
 Every sum runs in a fixed order, so neither the thread count nor the instruction
 set can change it.
@@ -14,11 +14,8 @@ from csom.kernels.simd cimport Unaliased
 cnp.import_array()
 
 cdef enum:
-    WIDTH = 16
     # The rows that `spread_rows` adds to a unit while it is in cache.
     AT_ONCE = 16
-
-MIX_WIDTH = WIDTH
 
 
 cdef inline void add_row(
@@ -100,62 +97,6 @@ def spread_rows(
                     if spans[k].start <= unit < spans[k].stop and gain != 0:
                         add_row(&totals[unit, 0], samples[k], gain, n, False)
             first += count
-
-
-cdef inline void mix_block(
-    const double* first, const double* second, Span band, const double* sources,
-    Py_ssize_t stride, double* first_out, double* second_out,
-) noexcept nogil:
-    # Two targets by WIDTH columns, whose sums stay in registers.
-    cdef double[2][WIDTH] sums
-    cdef Py_ssize_t source, lane
-    for lane in range(WIDTH):
-        sums[0][lane], sums[1][lane] = first_out[lane], second_out[lane]
-    for source in range(band.start, band.stop):
-        for lane in range(WIDTH):
-            sums[0][lane] += first[source] * sources[source * stride + lane]
-            sums[1][lane] += second[source] * sources[source * stride + lane]
-    for lane in range(WIDTH):
-        first_out[lane] = sums[0][lane]
-    for lane in range(WIDTH):
-        second_out[lane] = sums[1][lane]
-
-
-def mix(
-    const double[:, ::1] table, const double[:, :, :] sources, double[:, :, :] targets
-):
-    """Do `targets += table @ sources`.
-
-    The last axis of both must be contiguous, and a multiple of `MIX_WIDTH` long.
-    """
-    cdef Py_ssize_t n_targets = table.shape[0], n_sources = table.shape[1]
-    cdef Py_ssize_t n_columns = sources.shape[2], size = sizeof(double), k, a, b, c
-    require(sources.shape[0] == targets.shape[0] and n_columns == targets.shape[2])
-    require(n_targets == targets.shape[1] and n_sources == sources.shape[1])
-    if n_targets * n_sources == 0:
-        return
-    require(sources.strides[2] == targets.strides[2] == size and n_columns % WIDTH == 0)
-
-    # The sources that each two targets feel. An odd target out is its own partner.
-    cdef list owner = []
-    cdef Span* bands = <Span*> allocate(owner, n_targets, sizeof(Span))
-    with nogil:
-        for a in range(0, n_targets, 2):
-            b, k, c = min(a + 1, n_targets - 1), 0, n_sources
-            while k < c and table[a, k] == table[b, k] == 0:
-                k += 1
-            while k < c and table[a, c - 1] == table[b, c - 1] == 0:
-                c -= 1
-            bands[a] = Span(k, c)
-        for k in range(sources.shape[0]):
-            for c in range(n_columns // WIDTH):
-                for a in range(0, n_targets, 2):
-                    b = min(a + 1, n_targets - 1)
-                    mix_block(
-                        &table[a, 0], &table[b, 0], bands[a],
-                        &sources[k, 0, c * WIDTH], sources.strides[1] // size,
-                        &targets[k, a, c * WIDTH], &targets[k, b, c * WIDTH],
-                    )
 
 
 def blend(

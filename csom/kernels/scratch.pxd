@@ -2,8 +2,11 @@ cimport numpy as cnp
 
 
 cdef inline void* keep(list owner, cnp.ndarray block) except NULL:
+    # A pointer made from an integer might, for all that GCC knows, reach local arrays,
+    # which then cannot stay in registers.
+    cdef char* start = cnp.PyArray_BYTES(block)
     owner.append(block)
-    return <void*> ((<size_t> cnp.PyArray_DATA(block) + 63) // 64 * 64)
+    return start + (-<size_t> start & 63)
 
 
 cdef inline void* allocate(list owner, Py_ssize_t count, size_t size) except NULL:
