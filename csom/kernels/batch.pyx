@@ -60,6 +60,19 @@ def accumulate(
                 )
 
 
+cdef inline void add_four_rows(
+    Unaliased total, const double** rows, const double* gains, Py_ssize_t n
+) noexcept nogil:
+    # As four calls of `add_row` would, in one pass.
+    cdef double a = gains[0], b = gains[1], c = gains[2], d = gains[3]
+    cdef Py_ssize_t f
+    for f in range(n):
+        total[f] = (
+            total[f] + a * rows[0][f] + b * rows[1][f] + c * rows[2][f] + d * rows[3][f]
+        )
+    total[n] = total[n] + a + b + c + d
+
+
 def spread_rows(
     cnp.ndarray data, const Py_ssize_t[::1] winners, tuple spec not None, double sigma,
     double[:, ::1] totals, const unsigned char[::1] chosen,
@@ -79,7 +92,9 @@ def spread_rows(
     cdef double* scratch = <double*> allocate(owner, AT_ONCE * n, sizeof(double))
     cdef const double* samples[AT_ONCE]
     cdef Span[AT_ONCE] spans
-    cdef double gain
+    cdef const double* felt[AT_ONCE]
+    cdef double[AT_ONCE] felt_gains
+    cdef Py_ssize_t n_felt
     with nogil:
         while first < rows.n_rows:
             count = min(AT_ONCE, rows.n_rows - first)
@@ -92,10 +107,18 @@ def spread_rows(
                 )
                 samples[k] = read_row(&rows, first + k, scratch + k * n)
             for unit in range(n_units):
+                n_felt = 0
                 for k in range(count if chosen[unit] else 0):
-                    gain = gains[k * stride + unit]
-                    if spans[k].start <= unit < spans[k].stop and gain != 0:
-                        add_row(&totals[unit, 0], samples[k], gain, n, False)
+                    felt[n_felt] = samples[k]
+                    felt_gains[n_felt] = gains[k * stride + unit]
+                    n_felt += (
+                        (spans[k].start <= unit) & (unit < spans[k].stop)
+                        & (gains[k * stride + unit] != 0)
+                    )
+                for k in range(0, n_felt - 3, 4):
+                    add_four_rows(&totals[unit, 0], felt + k, felt_gains + k, n)
+                for k in range(n_felt & ~3, n_felt):
+                    add_row(&totals[unit, 0], felt[k], felt_gains[k], n, False)
             first += count
 
 
