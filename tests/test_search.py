@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from csom import screening
+from csom.kernels import groups
 from csom.kernels.distance import Metric
 from csom.search import Distance, all_distances, collect_winners, match, rows_by_winner
 from tests.hard_data import hard_points
@@ -66,6 +67,25 @@ def check_nearest_two(units, rows, metric):
     assert_array_equal(found.seconds, ranking[:, 1])
     gaps = np.nan_to_num(rows - units[found.winners])
     assert_array_equal(found.lengths, np.linalg.norm(gaps, axis=1))
+
+
+@pytest.mark.parametrize("metric", [Metric.EUCLIDEAN, Metric.MANHATTAN])
+@settings(max_examples=100)
+@given(seed=st.integers(0, 2**32))
+def test_pruning_keeps_a_wide_ball_that_only_just_reaches_a_row(metric, seed):
+    # On a line the triangle inequality has no slack, so only the margin for rounding
+    # keeps the ball of units 1 and 2. Units 0 and 3 have balls of their own.
+    direction = np.random.default_rng(seed).normal(size=9)
+    units = np.outer([-1.001e-6, 1e-6, 1, -1], direction)
+    rows = np.zeros((2000, 9))
+    balls = groups.arrange(units, np.array([0, 1, 1, 2], np.intp), 3, metric)
+    with (
+        mock.patch.object(screening, "_whole_cost", return_value=1e9),
+        mock.patch.object(screening, "_group", return_value=balls) as grouping,
+    ):
+        winners = collect_winners(match(units, rows, Distance(metric)), len(rows))
+    grouping.assert_called_once()
+    assert_array_equal(winners, 1)
 
 
 @pytest.mark.parametrize("metric", SCREENED, ids=lambda metric: metric.name)

@@ -7,7 +7,7 @@ cimport numpy as cnp
 
 from csom.kernels.neighborhood cimport Span
 from csom.kernels.rows cimport require
-from csom.kernels.scratch cimport allocate, reserve
+from csom.kernels.scratch cimport reserve
 from csom.kernels.simd cimport Unaliased, at_least_one
 
 cnp.import_array()
@@ -136,7 +136,7 @@ def mix(
     )
     cdef list owner = []
     cdef Span* bands = <Span*> reserve(owner, n_targets, sizeof(Span))
-    cdef double* panel = <double*> allocate(owner, n_sources + 2, WIDTH * sizeof(double))
+    cdef double* panel = <double*> reserve(owner, n_sources + 2, WIDTH * sizeof(double))
     cdef Strip source, target
     with nogil:
         for a in range(0, n_targets, 2):
